@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from cuelearn_lite.overlap.sampler.calibration import PRIORS, calibrated, ranks, uniformity
+from cuelearn_lite.overlap._sampler.calibration import PRIORS, calibrated, ranks, uniformity
 
 FITS, THIN = 1000, 20
 # The last prior is wrong on purpose, by a quarter: it shows how small a fault the check can see.

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 import cuelearn_lite as cl
-from cuelearn_lite.overlap.sampler.diagnostics import mixing
+from cuelearn_lite.overlap._sampler.diagnostics import mixing
 
 from .timing import Row, cpu_seconds
 

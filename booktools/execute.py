@@ -5,11 +5,10 @@ import copy
 import os
 from pathlib import Path
 
-import nbformat
 from nbclient import NotebookClient
 
 from .compare import difference
-from .notebooks import missing_corpora, pages, read
+from .notebooks import missing_corpora, pages, read, write
 
 
 def execute(path: Path, force: bool = False) -> str:
@@ -32,7 +31,7 @@ def execute(path: Path, force: bool = False) -> str:
         if old.cell_type == "code"
     ):
         return "unchanged"
-    nbformat.write(new, path)
+    write(new, path)
     return "saved"
 
 

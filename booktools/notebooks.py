@@ -1,5 +1,7 @@
 """Finding the book's notebooks, and reading the tags on their cells."""
 
+import json
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 
 import cuelearn_lite as cl
+from cuelearn_lite.charts.renderer import MIME
 
 ROOT = Path(__file__).resolve().parents[1]
 BOOK = ROOT / "book"
@@ -19,6 +22,23 @@ def pages(suffix: str = ".ipynb") -> list[Path]:
 
 def read(path: Path) -> NotebookNode:
     return nbformat.read(path, as_version=4)
+
+
+def write(notebook: NotebookNode, path: Path) -> None:
+    """Save as Jupyter does, but with each chart on one line, so that a diff can be read."""
+    saved = json.loads(nbformat.writes(notebook))
+    charts = {}
+    for cell in saved["cells"]:
+        for output in cell.get("outputs", []):
+            if MIME in output.get("data", {}):
+                marker = uuid.uuid4().hex
+                charts[marker] = output["data"][MIME]
+                output["data"][MIME] = marker
+    text = json.dumps(saved, indent=1, ensure_ascii=False)
+    for marker, chart in charts.items():
+        line = json.dumps(chart, separators=(",", ":"), ensure_ascii=False)
+        text = text.replace(f'"{marker}"', line)
+    path.write_text(text + "\n", "utf-8", newline="\n")
 
 
 def tagged(cell: NotebookNode, tag: str) -> bool:

@@ -3,11 +3,12 @@
 from importlib import import_module
 from types import ModuleType
 
+from ._checks import DataWarning
 from .categories import Categories
-from .checks import DataWarning
 from .data import datasets
 from .data.normalise import normalise
 from .data.tables import read_table
+from .draws import difference, summarise
 from .learning.learners import Learners, across_learners
 from .learning.mixture import cue_weight, update_mixture
 from .learning.settings import DEFAULT_SETTINGS, SIMULATION_2, Rules, Settings
@@ -15,12 +16,11 @@ from .learning.training import learn
 from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
 from .observer.psychometric import PsychometricFit, fit_psychometric
-from .overlap.draws import difference, summarise
+from .overlap._sampler.inputs import Priors
 from .overlap.empirical import empirical_overlap
 from .overlap.fit import ConvergenceWarning, MMOFit
 from .overlap.measures import bhattacharyya, bhattacharyya_kde, euclidean, pillai
 from .overlap.mmo import fit_mmo, load_mmo
-from .overlap.sampler.inputs import Priors
 
 __version__ = "0.1.0"
 __all__ = [

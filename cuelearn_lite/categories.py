@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .checks import MAX_ROWS, as_list, require_columns, usable_rows, whole_number
+from ._checks import MAX_ROWS, as_list, require_columns, usable_rows, whole_number
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -60,7 +60,7 @@ class Categories:
     def estimate(cls, tokens: pd.DataFrame, cues: Sequence[str], label: str) -> "Categories":
         """Each category's means, SDs and prior, from tokens labelled in column `label`."""
         cues = as_list(cues)
-        groups = usable_rows(tokens, cues, [label])[0].groupby(label, observed=True)[cues]
+        groups = usable_rows(tokens, cues, [label], cues)[0].groupby(label, observed=True)[cues]
         return cls(groups.mean(), groups.std(), groups.size())
 
     @property

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite.checks import require_columns, usable_rows
+from cuelearn_lite._checks import require_columns, usable_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 HERTZ = np.random.default_rng(0).normal(600, 80, 30)
@@ -16,7 +16,7 @@ HERTZ = np.random.default_rng(0).normal(600, 80, 30)
 )
 def test_a_formant_of_zero_is_not_a_measurement(name, values):
     with pytest.warns(cl.DataWarning, match="1 with 0 in"):
-        rows, dropped = usable_rows(pd.DataFrame({name: [0, *values]}), [name])
+        rows, dropped = usable_rows(pd.DataFrame({name: [0, *values]}), [name], measured=[name])
     assert (rows[name].tolist(), dropped) == (list(values), 1)
 
 
@@ -25,7 +25,7 @@ def test_a_formant_of_zero_is_not_a_measurement(name, values):
     [("F1", [-1.2, 0.4]), ("F0", [1, 2, 3]), ("F2", [200, 400, 600]), ("VOT", HERTZ / 10)],
 )
 def test_a_true_zero_is_kept(name, values):
-    assert usable_rows(pd.DataFrame({name: [0, *values]}), [name])[1] == 0
+    assert usable_rows(pd.DataFrame({name: [0, *values]}), [name], measured=[name])[1] == 0
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from .._checks import as_list, usable_rows
 from ..categories import Categories
-from ..checks import as_list, usable_rows
 from .style import GREEN, GREY, INK, ORANGE, PURPLE, colour, inline, slider
 
 
@@ -63,7 +63,7 @@ def cue_histograms(
     cues = as_list(cues)
     if not cues:
         raise ValueError("Name at least one cue to draw.")
-    clean = usable_rows(tokens, cues, as_list(label))[0]
+    clean = usable_rows(tokens, cues, as_list(label), measured=cues)[0]
     labels = None if label is None else clean[label]
     names = [] if labels is None else list(labels.sort_values().unique())
     shade = colour("label", map(str, names + (curves.names if curves else [])))

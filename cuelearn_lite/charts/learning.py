@@ -4,8 +4,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from .._checks import choice, whole_number
 from ..categories import Categories
-from ..checks import choice, whole_number
 from ..learning.learners import Learners, across_learners
 from .style import COLOURS, GREY, INK, colour, inline, slider
 

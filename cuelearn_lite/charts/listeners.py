@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ..checks import as_list, choice, require_columns
+from .._checks import as_list, choice, require_columns
 from ..observer.psychometric import PsychometricFit
 from .style import ORANGE, PURPLE, RED, colour, inline
 

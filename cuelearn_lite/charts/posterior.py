@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ..checks import as_list, choice, require_columns, whole_number
+from .._checks import as_list, choice, require_columns, whole_number
 from . import style
 from .tables import assemble, axis_title, chart_rows, dashed, estimate_rows, grouped, levels_of
 

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ..checks import choice, require_columns
+from .._checks import choice, require_columns
 from . import style
 
 AXES = {

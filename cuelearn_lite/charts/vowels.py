@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ..checks import MAX_ROWS, DataWarning, as_list, require_columns, usable_rows, whole_number
+from .._checks import MAX_ROWS, DataWarning, as_list, require_columns, usable_rows, whole_number
 from .style import COLOURS, INK, PALETTE, colour, inline
 
 MAX_PANELS, MAX_ELLIPSES = 200, 5000
@@ -40,7 +40,7 @@ def summarise_clouds(
     (a, b), groups = _two(features), list(dict.fromkeys(as_list(groups)))
     if clash := {a, b, f"sd_{a}", f"sd_{b}", "correlation"}.intersection(groups):
         raise ValueError(f"The summary has its own column {clash.pop()!r}. Please rename yours.")
-    rows = usable_rows(tokens, [a, b], groups)[0]
+    rows = usable_rows(tokens, [a, b], groups, measured=[a, b])[0]
     clouds = rows.groupby(groups, observed=True)[[a, b]]
     n, centred = clouds.size(), rows[[a, b]] - clouds.transform("mean")
     products = (centred[a] * centred[b]).groupby([rows[g] for g in groups], observed=True).sum()
@@ -209,7 +209,7 @@ def vowel_plot(
     >>> chart = cl.charts.vowel_plot(cl.datasets.peterson_barney(), by="group", unit="Hz")
     """
     groups = [*as_list(by), *as_list(dash), contrast]
-    rows = usable_rows(tokens, _two(features), groups)[0]
+    rows = usable_rows(tokens, _two(features), groups, _two(features))[0]
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # said once already
         summary = summarise_clouds(rows, features, groups)
     points = whole_number("points", points, 0, MAX_ROWS)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import DataWarning
+from .._checks import DataWarning
 
 # What tools and typists write for "no value". Among words these are words.
 MARKS = {"", "--undefined--", "NA", "None", "NaN", "nan", "#N/A", "<NA>"}

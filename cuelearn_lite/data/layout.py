@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..checks import MAX_ROWS, DataWarning, whole_number
+from .._checks import MAX_ROWS, DataWarning, whole_number
 from .cells import MARKS, convert, decimal_marks, is_number, is_word
 
 SAMPLE = 200  # rows in which to look for the separator and the header

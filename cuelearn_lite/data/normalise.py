@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..checks import DataWarning, as_list, checked_columns, choice
+from .._checks import DataWarning, as_list, checked_columns, choice
 
 MIN_VOWELS = 3  # it takes three corners to span a vowel space
 
@@ -54,7 +54,9 @@ def normalise(
     formants, speakers = list(dict.fromkeys(as_list(formants))), as_list(speaker)
     if not formants:
         raise ValueError("Name at least one formant to normalise.")
-    clean = checked_columns(tokens, formants, [] if method == "bark" else [*speakers, vowel])
+    clean = checked_columns(
+        tokens, formants, [] if method == "bark" else [*speakers, vowel], formants
+    )
     rows = clean.dropna()
     values = rows[formants]
     for name in formants:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..checks import MAX_ROWS, choice, whole_number
+from .._checks import MAX_ROWS, choice, whole_number
 from ..overlap.measures import bhattacharyya
 
 FORMANTS = ["F1", "F2"]

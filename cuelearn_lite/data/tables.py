@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..checks import MAX_ROWS, as_list, choice, require_columns, whole_number
+from .._checks import MAX_ROWS, as_list, choice, require_columns, whole_number
 from .layout import parse
 
 MAX_BYTES = 500_000_000

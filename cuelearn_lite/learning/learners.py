@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..checks import MAX_ROWS, as_list, checked_columns, choice, require_columns
+from .._checks import MAX_ROWS, as_list, checked_columns, choice, require_columns
 
 CATEGORY = 0.1  # a component counts as a category when its φ is above this
 Trials = int | Iterable[int] | str | None

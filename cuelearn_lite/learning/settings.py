@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..checks import choice, whole_number
+from .._checks import choice, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)

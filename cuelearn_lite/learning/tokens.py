@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from .._checks import usable_rows
 from ..categories import Categories
-from ..checks import usable_rows
 from .settings import Settings
 
 FARTHEST = 30  # SDs of the bulk of a cue's values
@@ -60,7 +60,7 @@ class Tokens:
             self.priors = source.priors.to_numpy()
             within = self.priors @ sds**2
         else:
-            centres = usable_rows(source, cues)[0].to_numpy(dtype=float)
+            centres = usable_rows(source, cues, measured=cues)[0].to_numpy(dtype=float)
             for cue, values in zip(cues, centres.T, strict=True):
                 _check_spread(cue, values)
             sds = np.column_stack([blur(values) for values in centres.T]) * settings.smoothing

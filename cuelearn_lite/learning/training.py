@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
+from .._checks import as_list, whole_number
+from .._parallel import progress, run_jobs
 from ..categories import Categories
-from ..checks import as_list, whole_number
-from ..parallel import progress, spread
 from .learners import Learners
 from .mixture import Mixtures
 from .settings import DEFAULT_SETTINGS, Rules, Settings
@@ -164,7 +164,7 @@ def learn(
         for batch, rng in zip(batches, np.random.default_rng(seed).spawn(len(batches)), strict=True)
     ]
     seconds = 2e-8 * size * trials
-    results = spread(_train_batch, jobs, seconds=seconds, workers=workers, label="Learners")
+    results = run_jobs(_train_batch, jobs, seconds=seconds, workers=workers, label="Learners")
     states, weights = (np.concatenate(part, axis=-1) for part in zip(*results, strict=True))
     scales = {"mean": tokens.mean, "sd": tokens.sd, "direction": tokens.directions}
     return Learners(pd.DataFrame(scales, index=cues), ages, states, weights)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..checks import as_list, require_columns
+from .._checks import as_list, require_columns
 from .ideal import IdealObserver
 from .profile import normal_quantile
 from .responses import tally, tidy

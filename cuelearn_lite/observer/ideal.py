@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .._checks import MAX_ROWS, require_columns, usable_rows, whole_number
 from ..categories import Categories
-from ..checks import MAX_ROWS, require_columns, usable_rows, whole_number
 
 
 def cue_values(stimuli: pd.DataFrame, cues: list[str]) -> pd.DataFrame:

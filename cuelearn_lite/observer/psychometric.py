@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..checks import as_list, require_columns, usable_rows
+from .._checks import as_list, require_columns, usable_rows
 from .ideal import refuse_clashes
 from .likelihood import Counts, estimate
 from .profile import as_ratios, interval_ends, normal_quantile

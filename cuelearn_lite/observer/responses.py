@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..checks import require_columns, usable_rows
+from .._checks import require_columns, usable_rows
 from .ideal import refuse_clashes
 
 RESERVED = ["k", "n", "p", "term", "estimate", "lower", "upper", "note", "log_likelihood"]

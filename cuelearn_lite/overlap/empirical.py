@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from ..checks import MAX_ROWS, as_list, checked_columns, choice, whole_number
-from ..parallel import spread
+from .._checks import MAX_ROWS, as_list, checked_columns, choice, whole_number
+from .._parallel import run_jobs
 from .measures import Array, bhattacharyya, bhattacharyya_kde, euclidean, moments, pillai
 
 MEASURES: dict[str, Callable[[Array, Array], Array]] = {
@@ -166,7 +166,7 @@ def empirical_overlap(
         bootstrap = whole_number("bootstrap", bootstrap, 100, 100_000)
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}.")
-    clean = checked_columns(tokens, features, [contrast, *by]).dropna(subset=by)
+    clean = checked_columns(tokens, features, [contrast, *by], features).dropna(subset=by)
     names = _levels(clean[contrast], levels)
 
     # Sort the tokens into cells, one for each group and category.
@@ -206,7 +206,7 @@ def empirical_overlap(
             ]
             seconds = bootstrap * n[rows].sum() * (1e-6 if name == "bhattacharyya_kde" else 5e-8)
             ends = np.full((len(cells), 2), np.nan)
-            done = spread(_interval, jobs, seconds=seconds, workers=workers, label="Bootstrap")
+            done = run_jobs(_interval, jobs, seconds=seconds, workers=workers, label="Bootstrap")
             ends[rows] = np.reshape(done, (-1, 2))
             result[[f"{name}_lower", f"{name}_upper"]] = ends
     estimates = list(result.columns[5:])

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import MAX_ROWS, as_list, whole_number
-from . import storage
-from .design import Model
-from .draws import draw_table
-from .grid import By, build_grid
-from .predict import CLOSED_FORM, Measures, clouds, measure_pairs, named_measures
-from .sampler import diagnostics
-from .sampler.chains import LAST
-from .sampler.inputs import Priors
+from .._checks import MAX_ROWS, as_list, whole_number
+from ..draws import draw_table
+from . import _storage
+from ._model.design import Model
+from ._model.grid import By, build_grid
+from ._model.predict import CLOSED_FORM, Measures, clouds, measure_pairs, named_measures
+from ._sampler import diagnostics
+from ._sampler.chains import LAST
+from ._sampler.inputs import Priors
 
 
 class ConvergenceWarning(UserWarning):
@@ -213,11 +213,11 @@ class MMOFit:
     def to_arviz(self) -> Any:
         """The parameters and stored random effects, as the `xarray.DataTree` that ArviZ takes."""
         self._warn()
-        return storage.to_tree(self)
+        return _storage.to_tree(self)
 
     def save(self, path: str | Path) -> None:
         """Write the fit, with the rows it was fitted to, to one file that `load_mmo` opens."""
-        storage.write(self, Path(path).expanduser())
+        _storage.write(self, Path(path).expanduser())
 
     def __repr__(self) -> str:
         model, (chains, length) = self.model, self.draws["beta"].shape[:2]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..checks import DataWarning, as_list, choice, require_columns, usable_rows
-from . import storage
-from .design import CODINGS, Model
+from .._checks import DataWarning, as_list, choice, require_columns, usable_rows
+from . import _storage
+from ._model.design import CODINGS, Model
+from ._model.formula import Formula
+from ._sampler.inputs import Design, Priors
+from ._sampler.run import sample
 from .fit import MMOFit
-from .formula import Formula
-from .sampler.inputs import Design, Priors
-from .sampler.run import sample
 
 RESERVED = {"chain", "draw", "converged", "min_tokens", "replicate", "Intercept"}
 
@@ -101,7 +101,7 @@ def fit_mmo(
         or (name not in parsed.factors and data[name].infer_objects().dtype.kind in "fiu")
     ]
     labels = [name for name in parsed.alias if name not in numeric]
-    rows, dropped = usable_rows(data, numeric, labels)
+    rows, dropped = usable_rows(data, numeric, labels, measured=parsed.features)
     for name in labels:
         if dropped and len(lost := data[name][~data[name].isin(rows[name])].dropna().unique()):
             message = f"No complete row is left for {len(lost):,} of {name!r}: {lost[:5].tolist()}."
@@ -145,7 +145,7 @@ def load_mmo(path: str | Path) -> MMOFit:
     ...     cl.load_mmo(f"{folder}/pin-pen.mmo").formula
     'F1 ~ vowel'
     """
-    fit = MMOFit(**storage.read(Path(path).expanduser()))
+    fit = MMOFit(**_storage.read(Path(path).expanduser()))
     fit._warn()
     return fit
 

@@ -69,7 +69,7 @@ def test_boundaries_shifts_and_predictions_agree_at_every_snapshot():
         (lambda b: cl.across_learners(b.history.assign(mean=1), "n_VL", "mean"), "'mean'"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::cuelearn_lite.checks.DataWarning")
+@pytest.mark.filterwarnings("ignore::cuelearn_lite._checks.DataWarning")
 def test_bad_questions_are_refused_by_name(built, call, message):
     with pytest.raises(ValueError, match=message):
         call(built)

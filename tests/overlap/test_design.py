@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite.overlap.design import Model
-from cuelearn_lite.overlap.formula import Formula
+from cuelearn_lite.overlap._model.design import Model
+from cuelearn_lite.overlap._model.formula import Formula
 
 
 @pytest.fixture(scope="module")

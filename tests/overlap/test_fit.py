@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite.overlap.predict import clouds
+from cuelearn_lite.overlap._model.predict import clouds
 
 FORMULA = "F1 + F2 ~ vowel + context + gender + duration + (1|word) + (1 + vowel|speaker)"
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn_lite.ConvergenceWarning")

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cuelearn_lite.overlap.sampler import chains
-from cuelearn_lite.overlap.sampler.calibration import PRIORS, calibrated, ranks, uniformity
-from cuelearn_lite.overlap.sampler.update import update
+from cuelearn_lite.overlap._sampler import chains
+from cuelearn_lite.overlap._sampler.calibration import PRIORS, calibrated, ranks, uniformity
+from cuelearn_lite.overlap._sampler.update import update
 
 
 @pytest.mark.parametrize(

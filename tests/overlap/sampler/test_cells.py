@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cuelearn_lite.overlap.sampler.cells import reduce
-from cuelearn_lite.overlap.sampler.inputs import Design, Grouping, Predictor, Priors
+from cuelearn_lite.overlap._sampler.cells import reduce
+from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor, Priors
 
 
 def design(n, seed=0):

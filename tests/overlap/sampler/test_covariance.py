@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cuelearn_lite.overlap.sampler.covariance import Covariance, accepted, whiten
-from cuelearn_lite.overlap.sampler.inputs import Priors
+from cuelearn_lite.overlap._sampler.covariance import Covariance, accepted, whiten
+from cuelearn_lite.overlap._sampler.inputs import Priors
 
 
 def problem(free, chains=3, levels=5):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from cuelearn_lite.overlap.sampler.diagnostics import converged, diagnostics, parameters
+from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
 
 NOISE = np.random.default_rng(0).normal(size=(4, 5000))
 

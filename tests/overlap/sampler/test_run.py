@@ -10,10 +10,10 @@ import statsmodels.api as sm
 from scipy import stats
 
 import cuelearn_lite as cl
-from cuelearn_lite.overlap.sampler import run
-from cuelearn_lite.overlap.sampler.diagnostics import converged, diagnostics, parameters
-from cuelearn_lite.overlap.sampler.inputs import Design, Grouping, Predictor
-from cuelearn_lite.overlap.sampler.run import sample
+from cuelearn_lite.overlap._sampler import run
+from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
+from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor
+from cuelearn_lite.overlap._sampler.run import sample
 
 REFERENCE = Path(__file__).parents[2] / "reference"
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from cuelearn_lite.overlap.sampler.calibration import PRIORS, small_design
-from cuelearn_lite.overlap.sampler.cells import reduce
-from cuelearn_lite.overlap.sampler.chains import Chains
-from cuelearn_lite.overlap.sampler.update import update
+from cuelearn_lite.overlap._sampler.calibration import PRIORS, small_design
+from cuelearn_lite.overlap._sampler.cells import reduce
+from cuelearn_lite.overlap._sampler.chains import Chains
+from cuelearn_lite.overlap._sampler.update import update
 
 CHAINS = 2000
 

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ...checks import whole_number
-from ...parallel import progress, spread
+from ..._checks import whole_number
+from ..._parallel import progress, run_jobs
 from .cells import reduce
 from .chains import LAST, WARM_UP, Chains
 from .diagnostics import converged, mixing, parameters
@@ -61,7 +61,7 @@ def sample(
         while done < goal:
             more = min(ROUND, goal - done)
             jobs = [(batch, more, frozenset(keep)) for batch in batches]
-            results = spread(Chains.advance, jobs, seconds=seconds, workers=workers)
+            results = run_jobs(Chains.advance, jobs, seconds=seconds, workers=workers)
             batches = [batch for batch, _ in results]
             for key in results[0][1]:
                 rounds.setdefault(key, []).append(np.concatenate([new[key] for _, new in results]))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from .checks import whole_number
+from ._checks import whole_number
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ def progress(total: int | None, label: str) -> Any:
     return tqdm(total=total, desc=label, delay=1 if label else math.inf, leave=False)
 
 
-def spread(
+def run_jobs(
     function: Callable[..., T],
     jobs: Iterable[tuple[Any, ...]],
     *,

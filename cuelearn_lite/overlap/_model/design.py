@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._sampler.inputs import Design, Grouping, Predictor
 from .formula import SYNTAX, Formula
-from .sampler.inputs import Design, Grouping, Predictor
 
 CODINGS = ("treatment", "sum", "helmert")
 MAX_FIXED = 200  # coefficients for each feature

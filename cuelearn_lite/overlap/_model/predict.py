@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..parallel import progress
+from ..._parallel import progress
 from .design import Model
 from .grid import innermost
 
@@ -136,7 +136,7 @@ def measure_pairs(
     a: Clouds, b: Clouds, wanted: dict[str, str | Measure], tokens: int, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
     """Each measure between clouds `a` and `b`, (rows, draws)."""
-    from . import measures
+    from .. import measures
 
     values = {name: np.empty(a.mean.shape[:2]) for name in wanted}
     simulated = {name: how for name, how in wanted.items() if how not in CLOSED_FORM}

@@ -11,7 +11,7 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from ..checks import require_columns
+from ..._checks import require_columns
 
 FUNCTIONS = {
     "log": "log({})",

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import choice
-from .design import CODINGS, Model
-from .formula import Formula
-from .sampler.diagnostics import parameters
-from .sampler.inputs import Priors
+from .._checks import choice
+from ._model.design import CODINGS, Model
+from ._model.formula import Formula
+from ._sampler.diagnostics import parameters
+from ._sampler.inputs import Priors
 
 FORMAT, VERSION = "cuelearn-mmo", 1
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..checks import as_list, require_columns
+from ..._checks import as_list, require_columns
 from .design import Model
 
 By: TypeAlias = str | Sequence[str] | pd.DataFrame

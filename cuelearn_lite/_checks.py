@@ -2,9 +2,11 @@
 
 import difflib
 import re
+import reprlib
 import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,14 @@ FORMANT = re.compile(r"(F|(?<![a-z])f|(?i:formant)[ _.]?)[0-5](?![0-9])")
 
 class DataWarning(UserWarning):
     """Some rows were left out of an analysis, or look other than was meant."""
+
+
+def short(value: object) -> str:
+    """A user's label, or a collection of them, cut to a length that suits a message."""
+    limits = reprlib.Repr()
+    limits.maxstring = limits.maxother = 60
+    limits.maxlist = limits.maxtuple = limits.maxdict = 20
+    return limits.repr(value)
 
 
 def as_list(names: str | Iterable[str] | None) -> list[str]:
@@ -35,7 +45,26 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 def choice(name: str, value: object, options: Collection[object]) -> None:
     """Refuse a `value` that is not one of `options`."""
     if value not in options:
-        raise ValueError(f"{name} must be one of {list(options)}, not {value!r}.")
+        raise ValueError(f"{name} must be one of {short(list(options))}, not {short(value)}.")
+
+
+def confidence_level(level: object) -> float:
+    """Return an interval's `level`, if it lies between 0 and 1."""
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}.")
+    return float(level)
+
+
+def refuse_reserved(names: Iterable[object], reserved: Collection[object]) -> None:
+    """Refuse a user's column whose name the result needs for a column of its own."""
+    for name in names:
+        if name in reserved:
+            raise ValueError(f"The result has its own column {name!r}. Please rename yours.")
+
+
+def levels_of(column: pd.Series) -> list[Any]:
+    """The labels that occur: in a categorical's own order, or else sorted."""
+    return column.astype("category").cat.remove_unused_categories().cat.categories.tolist()
 
 
 def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
@@ -78,7 +107,9 @@ def _numbers(column: pd.Series) -> pd.Series:
     ).astype(float)
     text = column[values.isna() & column.notna()]
     if len(text):
-        raise ValueError(f"Column {column.name!r} must hold numbers, but holds {text.iloc[0]!r}.")
+        raise ValueError(
+            f"Column {column.name!r} must hold numbers, but holds {short(text.iloc[0])}."
+        )
     if np.isinf(values).any():
         raise ValueError(f"Column {column.name!r} holds an infinite value.")
     return values
@@ -102,14 +133,21 @@ def _lookalikes(column: pd.Series) -> str:
         both_common = 5 * min(counts.values()) > max(counts.values())
         stressed = len(spellings) == 1 and not any(s.islower() or s.isupper() for s in counts)
         if not (both_common and (symbols or stressed)):
-            found.append(" and ".join(map(repr, counts)))
+            found.append(" and ".join(map(short, counts)))
     return "; ".join(found[:5]) + (f"; and {len(found) - 5:,} more" if len(found) > 5 else "")
 
 
 def checked_columns(
-    table: pd.DataFrame, numeric: Sequence[str], labels: Sequence[str] = ()
+    table: pd.DataFrame,
+    numeric: Sequence[str],
+    labels: Sequence[str] = (),
+    measured: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A copy of the named columns, with NaN for all that is missing, which a warning counts."""
+    """A copy of the named columns, with NaN for all that is missing, which a warning counts.
+
+    `measured` names those of `numeric` that were measured from tokens of speech, where a formant
+    tracker may have written 0 for a failure. Stimuli and predictors never lose a value.
+    """
     names = list(dict.fromkeys([*numeric, *labels]))
     require_columns(table, names)
     if not 0 < len(table) <= MAX_ROWS:
@@ -124,7 +162,7 @@ def checked_columns(
             warnings.warn(f"{message} If they are one, respell them.", DataWarning, stacklevel=4)
         if missing := clean[name].isna().sum():
             causes.append(f"{missing:,} missing in {name!r}")
-        if name in numeric and (zero := clean[name] == 0).any():
+        if name in measured and (zero := clean[name] == 0).any():
             if _zero_means_unmeasured(str(name), clean[name]):
                 clean[name] = clean[name].mask(zero)
                 causes.append(f"{zero.sum():,} with 0 in {name!r}, taken to mean not measured")
@@ -138,8 +176,11 @@ def checked_columns(
 
 
 def usable_rows(
-    table: pd.DataFrame, numeric: Sequence[str], labels: Sequence[str] = ()
+    table: pd.DataFrame,
+    numeric: Sequence[str],
+    labels: Sequence[str] = (),
+    measured: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, int]:
     """A copy of the named columns without incomplete rows, and how many were left out."""
-    complete = checked_columns(table, numeric, labels).dropna(ignore_index=True)
+    complete = checked_columns(table, numeric, labels, measured).dropna(ignore_index=True)
     return complete, len(table) - len(complete)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import choice, require_columns
+from ._checks import choice, require_columns
 
 
 def draw_table(

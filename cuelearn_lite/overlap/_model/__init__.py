@@ -1,0 +1,1 @@
+"""From a formula and a table to design matrices, and from draws to predictions."""

@@ -9,7 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from .notebooks import BOOK, pages, read, tagged
+from .notebooks import BOOK, pages, read, tagged, write
 
 AUDIENCES = ["student", "instructor"]
 GLOSSARY_AND_REFERENCES = ["notation.md", "references.md"]
@@ -60,7 +60,7 @@ def write_course(folder: Path) -> None:
             for cell in notebook.cells:
                 if cell.cell_type == "markdown":
                     cell.source = _without_dead_links(cell.source)
-            nbformat.write(notebook, target)
+            write(notebook, target)
 
 
 if __name__ == "__main__":

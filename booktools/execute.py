@@ -30,6 +30,7 @@ def execute(path: Path, force: bool = False) -> str:
         for old, now in zip(saved.cells, new.cells, strict=True)
         if old.cell_type == "code"
     ):
+        write(saved, path)  # the same outputs, with its cells folded as they are now tagged
         return "unchanged"
     write(new, path)
     return "saved"

@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -53,11 +54,21 @@ def fold_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
     return folded[:-1]
 
 
+def label_fold(cell: NotebookNode) -> None:
+    """Say what a folded cell holds."""
+    is_check = not cell.get("outputs") and re.search(r"^\s*assert\b", cell.source, re.MULTILINE)
+    what = "check" if is_check else "code"
+    prompts = {"code_prompt_show": f"Show the {what}", "code_prompt_hide": f"Hide the {what}"}
+    cell.metadata["mystnb"] = prompts | cell.metadata.get("mystnb", {})
+
+
 def prepare_notebook(app: Sphinx, name: str, source: list[str]) -> None:
     if not str(app.env.doc2path(name)).endswith(".ipynb"):
         return
     notebook = nbformat.reads(source[0], as_version=4)
     for cell in notebook.cells:
+        if tagged(cell, "hide-input"):
+            label_fold(cell)
         for output in cell.get("outputs", []):
             if MIME in output.get("data", {}):
                 output.data["text/html"] = chart_html(output.data.pop(MIME))

@@ -1,9 +1,11 @@
 """Finding the book's notebooks, and reading the tags on their cells."""
 
+import copy
 import json
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -24,8 +26,21 @@ def read(path: Path) -> NotebookNode:
     return nbformat.read(path, as_version=4)
 
 
+def _fold_as_tagged(metadata: dict[str, Any]) -> None:
+    """JupyterLab ignores the tag `hide-input`, and folds a cell by `jupyter.source_hidden`."""
+    view = metadata.pop("jupyter", {})
+    view.pop("source_hidden", None)
+    if "hide-input" in metadata.get("tags", []):
+        view["source_hidden"] = True
+    if view:
+        metadata["jupyter"] = view
+
+
 def write(notebook: NotebookNode, path: Path) -> None:
     """Save as Jupyter does, but with each chart on one line, so that a diff can be read."""
+    notebook = copy.deepcopy(notebook)
+    for cell in notebook.cells:
+        _fold_as_tagged(cell.metadata)
     saved = json.loads(nbformat.writes(notebook))
     charts = {}
     for cell in saved["cells"]:

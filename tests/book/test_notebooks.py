@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
-from booktools.notebooks import ROOT, pages, read, tagged
+from booktools.notebooks import ROOT, pages, read, tagged, write
 from cuelearn_lite.charts.renderer import MIME
 
 every_notebook = pytest.mark.parametrize("path", pages(), ids=lambda path: path.stem)
@@ -36,6 +37,30 @@ def test_was_run_from_the_top_and_is_compared_in_full(path):
     code = [cell for cell in read(path).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert not re.search("nbval[-_](ignore|skip)", path.read_text("utf-8"), re.IGNORECASE)
+
+
+def is_folded(cell):
+    return cell.metadata.get("jupyter", {}).get("source_hidden", False)
+
+
+def test_saving_folds_the_tagged_cells_and_no_others(tmp_path):
+    cells = [
+        new_code_cell(metadata={"tags": ["hide-input"]}),
+        new_code_cell(metadata={"jupyter": {"source_hidden": True, "outputs_hidden": True}}),
+        new_code_cell(),
+    ]
+    write(new_notebook(cells=cells), tmp_path / "saved.ipynb")
+    assert [cell.metadata.get("jupyter") for cell in read(tmp_path / "saved.ipynb").cells] == [
+        {"source_hidden": True},
+        {"outputs_hidden": True},
+        None,
+    ]
+
+
+@every_notebook
+def test_jupyterlab_folds_what_the_site_folds(path):
+    for cell in read(path).cells:
+        assert is_folded(cell) == tagged(cell, "hide-input"), "run `make notebooks`"
 
 
 @every_notebook

@@ -24,6 +24,9 @@ class Source:
         return self.url.rsplit("/", 1)[1]
 
 
+_RETRIES = 3  # pooch waits 1, 2 and 3 s before them
+_TIMEOUT = (10, 60)  # seconds to connect, and seconds of silence after that
+
 _GITHUB = "https://raw.githubusercontent.com"
 _MMO = f"{_GITHUB}/MontrealCorpusTools/MMO_vowel_overlap/9108fe23f62fac5cff44ec398e02f5f665b6cce5"
 _DIALECTS = f"{_MMO}/Interspeech2024/data/dialects"
@@ -73,7 +76,8 @@ def locate(key: str) -> Path:
 
     The folder named by ``CUELEARN_DATA`` is tried first, then the user's cache (or the folder
     named by ``CUELEARN_CACHE``), where downloads go. A file counts only if its SHA-256 is right.
-    ``CUELEARN_OFFLINE=1`` forbids downloads.
+    A download that fails, stalls for a minute or arrives damaged is tried again, three times at
+    most. ``CUELEARN_OFFLINE=1`` forbids downloads.
 
     Parameters
     ----------
@@ -108,13 +112,14 @@ def locate(key: str) -> Path:
     if os.environ.get("CUELEARN_OFFLINE", "") not in ("", "0"):
         raise CorpusUnavailable(f"{problem}, and CUELEARN_OFFLINE forbids downloads. {remedy}")
     pooch.get_logger().setLevel("WARNING")  # its notices would end up in a notebook's outputs
-    downloader = pooch.HTTPDownloader(timeout=10)
+    name = source.filename
+    store = pooch.Pooch(cache, "", {name: source.sha256}, {name: source.url}, _RETRIES)
     try:  # pooch moves a download into the cache only once its hash is right
-        pooch.retrieve(source.url, source.sha256, source.filename, cache, downloader=downloader)
+        store.fetch(name, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT))
     except (OSError, ValueError) as error:
         cause = "was cut short or corrupt" if type(error) is ValueError else "failed"
         raise CorpusUnavailable(f"{problem}, and the download {cause}. {remedy}") from error
-    return cache / source.filename
+    return cache / name
 
 
 def download_all(folder: str | os.PathLike[str]) -> Path:

@@ -1,6 +1,7 @@
 import hashlib
 import http.server
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,18 +9,24 @@ import cuelearn_lite as cl
 from cuelearn_lite.data import corpora
 
 BODY = b"vowel,F1\n" + b"i,300\n" * 500
+FAULTS = ["cut", "corrupt", "gone", "busy", "hung-up", "stalled"]
 
 
 class Server(http.server.BaseHTTPRequestHandler):
-    """Serves BODY under /good, and goes wrong in the way that any other path names."""
+    """Goes wrong in the way that the path names, `server.faults` times, and then serves BODY."""
 
     def do_GET(self):
         self.server.requests += 1
-        way = self.path.split("/")[1]
-        self.send_response(404 if way == "gone" else 200)
+        way = self.path.split("/")[1] if self.server.requests <= self.server.faults else "good"
+        if way == "hung-up":
+            return
+        self.send_response({"gone": 404, "busy": 503}.get(way, 200))
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
-        self.wfile.write({"cut": BODY[:100], "corrupt": BODY[::-1]}.get(way, BODY))
+        bodies = {"cut": BODY[:100], "stalled": BODY[:100], "corrupt": BODY[::-1]}
+        self.wfile.write(bodies.get(way, BODY))
+        if way == "stalled":
+            self.rfile.read()  # until the client gives up
 
     def log_message(self, *args):
         pass
@@ -27,7 +34,7 @@ class Server(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def serve(tmp_path, monkeypatch):
-    server = http.server.HTTPServer(("127.0.0.1", 0), Server)
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Server)
     server.requests = 0
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.delenv("CUELEARN_OFFLINE", raising=False)
@@ -35,8 +42,12 @@ def serve(tmp_path, monkeypatch):
     monkeypatch.setenv("CUELEARN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     (tmp_path / "own").mkdir()
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
 
-    def offer(way):
+    def offer(way, faults=100):
+        server.faults = faults
+        if way == "stalled":
+            monkeypatch.setattr(corpora, "_TIMEOUT", 0.3)
         url = f"http://127.0.0.1:{server.server_port}/{way}/toy.csv"
         source = corpora.Source(url, hashlib.sha256(BODY).hexdigest())
         monkeypatch.setattr(corpora, "CORPORA", {"toy": source})
@@ -55,12 +66,21 @@ def test_a_corpus_is_downloaded_once_and_quietly(serve, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("way", ["cut", "corrupt", "gone"])
+@pytest.mark.parametrize("way", FAULTS)
+def test_a_download_is_tried_again(serve, way, capfd):
+    server = serve(way, faults=2)
+    assert cl.datasets.locate("toy").read_bytes() == BODY
+    assert server.requests >= 3
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("way", FAULTS)
 def test_a_bad_download_never_enters_the_cache(serve, tmp_path, way):
-    serve(way)
+    server = serve(way)
     with pytest.raises(cl.datasets.CorpusUnavailable, match="Download http.*toy.csv.*put it in"):
         cl.datasets.locate("toy")
     assert not list(tmp_path.glob("cache/*"))
+    assert server.requests == 4
 
 
 def test_the_users_folder_comes_first(serve, tmp_path):

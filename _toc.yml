@@ -30,4 +30,13 @@ parts:
       - file: book/back/from-r
       - file: book/back/notation
       - file: book/back/api
+        sections:
+          - file: book/api/categories
+          - file: book/api/learning
+          - file: book/api/listeners
+          - file: book/api/empirical-overlap
+          - file: book/api/modelled-overlap
+          - file: book/api/tables
+          - file: book/api/datasets
+          - file: book/api/charts
       - file: book/back/references

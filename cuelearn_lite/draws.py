@@ -1,54 +1,41 @@
-"""Tables of posterior draws: label columns, then `chain` and `draw`, then value columns."""
+"""Summaries of posterior draws, and differences between conditions.
 
-from collections.abc import Mapping
+A table of draws has the columns `chain` and `draw`; measures, which change from draw to draw;
+and labels, which say what was measured. Their order does not matter.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ._checks import choice, require_columns
-
-
-def draw_table(
-    labels: pd.DataFrame, chain: np.ndarray, draw: np.ndarray, values: Mapping[str, np.ndarray]
-) -> pd.DataFrame:
-    """A row for each row of `labels` and each draw. Each of `values` is (labels, draws)."""
-    if clash := {*labels, "chain", "draw"} & set(values):
-        raise ValueError(f"The result would have two columns called {clash.pop()!r}. Rename one.")
-    for name, value in values.items():
-        if not np.isfinite(value).all():
-            raise ValueError(f"{name!r} is not finite. Is the grid far outside the data?")
-    columns: dict[Any, Any] = {name: labels[name].array.repeat(len(draw)) for name in labels}
-    columns |= {"chain": np.tile(chain, len(labels)), "draw": np.tile(draw, len(labels))}
-    return pd.DataFrame(columns | {name: v.ravel() for name, v in values.items()}, copy=False)
-
-
-def _layout(table: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The label columns and the value columns."""
-    require_columns(table, ["chain", "draw"])
-    names = [name for name in table.columns if name != "chain"]
-    labels, after = names[: names.index("draw")], names[names.index("draw") + 1 :]
-    values = [name for name in after if table[name].dtype.kind in "fiub"]
-    if table.empty or not values:
-        raise ValueError("The table needs some rows, and a column of numbers after 'draw'.")
-    return labels + [name for name in after if name not in values], values
+from ._checks import choice, confidence_level, refuse_reserved
+from ._draw_tables import group_numbers, labels_and_measures, paired_rows
 
 
 def summarise(
-    table: pd.DataFrame, *, point: str = "mean", interval: str = "quantile", level: float = 0.95
+    table: pd.DataFrame,
+    *,
+    point: str = "mean",
+    interval: str = "quantile",
+    level: float = 0.95,
+    measures: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Summarise posterior draws by a point estimate and an interval.
 
     Parameters
     ----------
     table : DataFrame
-        Draws, from a method of `MMOFit` or from `difference`. The numeric columns after `draw`
-        are summarised, including any that you have added; the others label the groups.
+        Draws, from a fit or from `difference`. You may reorder it, merge in labels such as a
+        speaker's age, and add measures of your own.
     point : {"mean", "median"}
     interval : {"quantile", "hdi"}
         Equal tails, or the highest-density (shortest) interval.
     level : float
         The probability inside the interval.
+    measures : str or list of str, optional
+        The columns to summarise. By default, the numbers that change from draw to draw.
 
     Returns
     -------
@@ -64,36 +51,50 @@ def summarise(
     """
     choice("point", point, ("mean", "median"))
     choice("interval", interval, ("quantile", "hdi"))
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-    labels, names = _layout(table)
-    if clash := {"measure", "estimate", "lower", "upper"} & set(labels):
-        raise ValueError(f"The summary has its own column {clash.pop()!r}. Rename yours.")
-    values = table[names].to_numpy(float)
-    if not (finite := np.isfinite(values).all(axis=0)).all():
-        raise ValueError(f"Column {names[finite.argmin()]!r} has missing or infinite draws.")
-    group = np.zeros(len(table), int)
-    if labels:
-        group = table.groupby(labels, observed=True, sort=False, dropna=False).ngroup().to_numpy()
-    members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
-    summaries = []
-    for rows in members:
-        x = np.sort(values[rows], axis=0)
-        if interval == "quantile":
-            ends = np.quantile(x, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        else:
-            span = int(level * len(x))
-            start = (x[span:] - x[: len(x) - span]).argmin(axis=0)
-            ends = np.take_along_axis(x, np.stack([start, start + span]), axis=0)
-        summaries.append(np.column_stack([getattr(np, point)(x, axis=0), *ends]))
-    result = table[labels].iloc[np.repeat([rows[0] for rows in members], len(names))]
-    estimate, lower, upper = np.concatenate(summaries).T
-    return result.reset_index(drop=True).assign(
-        measure=names * len(members), estimate=estimate, lower=lower, upper=upper
-    )
+    level = confidence_level(level)
+    labels, measures = labels_and_measures(table, measures)
+    refuse_reserved(labels, ["measure", "estimate", "lower", "upper"])
+    values = table[measures].to_numpy(float, na_value=np.nan)  # (row, measure)
+    finite = np.isfinite(values).all(axis=0)
+    if not finite.all():
+        raise ValueError(f"Column {measures[finite.argmin()]!r} has missing or infinite draws.")
+
+    centre = np.mean if point == "mean" else np.median
+    ends = _equal_tails if interval == "quantile" else _highest_density
+    first_rows, summaries = [], []
+    for rows in table.groupby(group_numbers(table, labels)).indices.values():
+        lower, upper = ends(values[rows], level)
+        summaries.append(np.column_stack([centre(values[rows], axis=0), lower, upper]))
+        first_rows.append(rows[0])
+
+    result = table[labels].iloc[np.repeat(first_rows, len(measures))].reset_index(drop=True)
+    result.attrs = {}  # it is no longer a table of draws
+    result["measure"] = measures * len(first_rows)
+    result[["estimate", "lower", "upper"]] = np.concatenate(summaries)
+    return result
 
 
-def difference(table: pd.DataFrame, column: str, first: Any, second: Any) -> pd.DataFrame:
+def _equal_tails(draws: np.ndarray, level: float) -> np.ndarray:
+    """The (2, measure) quantiles of (draw, measure) that leave the same share on each side."""
+    tail = (1 - level) / 2
+    return np.quantile(draws, [tail, 1 - tail], axis=0)
+
+
+def _highest_density(draws: np.ndarray, level: float) -> np.ndarray:
+    """The (2, measure) ends of the shortest interval that holds `level` of (draw, measure)."""
+    from arviz_stats.base import array_stats
+
+    return array_stats.hdi(draws, level, axis=0).T
+
+
+def difference(
+    table: pd.DataFrame,
+    column: str,
+    first: Any,
+    second: Any,
+    *,
+    measures: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
     """Subtract one condition from another within each posterior draw.
 
     Two estimates from one model share their errors, so the interval of a difference cannot be
@@ -102,11 +103,13 @@ def difference(table: pd.DataFrame, column: str, first: Any, second: Any) -> pd.
     Parameters
     ----------
     table : DataFrame
-        Draws, from a method of `MMOFit`.
+        Draws, from a fit.
     column : str
         The label column that holds the two conditions.
     first, second
         The result is `first` minus `second`.
+    measures : str or list of str, optional
+        As in `summarise`.
 
     Returns
     -------
@@ -120,27 +123,8 @@ def difference(table: pd.DataFrame, column: str, first: Any, second: Any) -> pd.
             context  chain  draw  x
     0  nasal − oral      0     0  3
     """
-    labels, values = _layout(table)
-    require_columns(table[labels], [column])
-    for level in (first, second):
-        choice(column, level, table[column].drop_duplicates().tolist())
-    a, b = (table[table[column] == level].reset_index(drop=True) for level in (first, second))
-    # Labels that go with the condition, as a speaker's gender does, cannot be matched on.
-    tied = [
-        name
-        for name in labels
-        if name not in ("min_tokens", "converged")
-        and a[name].iloc[0] != b[name].iloc[0]
-        and a[name].nunique() == b[name].nunique() == 1
-    ]
-    keys = [name for name in [*labels, "chain", "draw"] if name not in [*tied, "min_tokens"]]
-    if not a[keys].equals(b[keys]):
-        a, b = (side.sort_values(keys, ignore_index=True) for side in (a, b))
-    if not a[keys].equals(b[keys]):
-        raise ValueError(f"The rows for {first!r} and {second!r} do not pair up on {keys}.")
-    changed = {name: f"{a[name].iloc[0]} − {b[name].iloc[0]}" for name in tied}
-    if "min_tokens" in labels:
-        a["min_tokens"] = np.minimum(a["min_tokens"], b["min_tokens"])
-    for name in values:
-        a[name] = a[name] * 1 - b[name] * 1  # * 1 lets a column of booleans be subtracted
-    return a.assign(**changed)
+    labels, measures = labels_and_measures(table, measures, label=column)
+    result, a, b = paired_rows(table, labels, measures, column, first, second)
+    for name in measures:
+        result[name] = a[name] * 1 - b[name] * 1  # * 1 turns True and False into numbers
+    return result

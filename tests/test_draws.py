@@ -59,3 +59,55 @@ def test_bad_requests_are_refused(table):
         cl.summarise(table, level=95)
     with pytest.raises(ValueError, match="'x' has missing"):
         cl.summarise(table.assign(x=np.nan))
+
+
+def estimates(table, labels):
+    return cl.summarise(table).set_index([*labels, "measure"]).estimate.sort_index()
+
+
+@pytest.mark.parametrize("speakers", [["a", "b"], [1, 2], [0.5, 1.5], [False, True]])
+def test_roles_survive_any_order_of_columns_and_merged_numbers(table, speakers):
+    rng = np.random.default_rng(0)
+    table["speaker"] = table.speaker.map(dict(zip("ab", speakers, strict=True)))
+    table = table.assign(high=table.x > 1, sign=np.sign(table.x).astype(int))
+    people = pd.DataFrame({"speaker": speakers, "age": [31, 64], "height": [1.7, np.nan]})
+    merged = table.merge(people.assign(local=[True, False]))
+    expected = table.groupby(["speaker", "context"])[["x", "high", "sign"]].mean().stack()
+    for _ in range(4):
+        shuffled = merged[rng.permutation(merged.columns)].sample(frac=1, random_state=rng)
+        assert np.allclose(estimates(shuffled, ["speaker", "context"]), expected.sort_index())
+        assert {"age", "height", "local"} < set(cl.summarise(shuffled))
+        rise = cl.summarise(cl.difference(shuffled, "context", "nasal", "oral"), measures="x")
+        assert rise.set_index("age").estimate.to_dict() == pytest.approx({31: 1, 64: 2})
+
+
+def test_a_numeric_label_is_still_one_when_draws_were_filtered_out(table):
+    table = table.assign(speaker=table.speaker.map({"a": 1, "b": 2})).drop(columns="min_tokens")
+    kept = table.query("x > 0")
+    expected = kept.groupby(["speaker", "context"]).x.mean()
+    assert np.allclose(estimates(kept, ["speaker", "context"]), expected)
+
+
+def test_a_test_that_every_draw_passes_is_still_a_measure(table):
+    found = cl.summarise(table.assign(finite=table.x < 100)).query("measure == 'finite'")
+    assert found.estimate.tolist() == [1, 1, 1, 1]
+
+
+def test_measures_can_be_named(table):
+    found = cl.summarise(table.assign(twice=2 * table.x, zero=0.0), measures=["zero", "x"])
+    assert found.measure.tolist() == ["zero", "x"] * 4
+    with pytest.raises(ValueError, match="measures must be one of"):
+        cl.summarise(table, measures="context")
+
+
+def test_a_merged_label_that_differs_by_cell_does_not_block_a_difference(table):
+    cells = table[["speaker", "context"]].drop_duplicates().assign(words=[3, 5, 5, 3])
+    found = cl.summarise(cl.difference(table.merge(cells), "context", "nasal", "oral"))
+    assert found.words.tolist() == ["5 − 3", "3 − 5"]
+    assert np.allclose(found.estimate, [1, 2])
+
+
+def test_different_speakers_are_never_paired_by_their_order(table):
+    table["speaker"] += table.context
+    with pytest.raises(ValueError, match="differ in.*speaker"):
+        cl.difference(table, "context", "nasal", "oral")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import MAX_ROWS, as_list, whole_number
-from ..draws import draw_table
+from .._draw_tables import draw_table
 from . import _storage
 from ._model.design import Model
 from ._model.grid import By, build_grid

@@ -16,6 +16,7 @@ from .learning.training import learn
 from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
 from .observer.psychometric import PsychometricFit, fit_psychometric
+from .outliers import find_outliers
 from .overlap._sampler.inputs import Priors
 from .overlap.empirical import empirical_overlap
 from .overlap.fit import ConvergenceWarning, MMOFit
@@ -45,6 +46,7 @@ __all__ = [
     "difference",
     "empirical_overlap",
     "euclidean",
+    "find_outliers",
     "fit_beliefs",
     "fit_mmo",
     "fit_psychometric",

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 MAX_ROWS = 10_000_000
-FORMANT = re.compile(r"(F|(?<![a-z])f|(?i:formant)[ _.]?)[0-5](?![0-9])")
+FORMANT = re.compile(r"(F|(?<![a-z])f|(?i:formant)[ _.(]*)([0-5])")
 
 
 class DataWarning(UserWarning):
@@ -67,6 +67,17 @@ def levels_of(column: pd.Series) -> list[Any]:
     return column.astype("category").cat.remove_unused_categories().cat.categories.tolist()
 
 
+def compared_levels(column: pd.Series, levels: Iterable[Any] | None) -> list[Any]:
+    """The categories whose pairs are to be compared: those in `levels`, or else all."""
+    found = levels_of(column)
+    chosen = found if levels is None else list(dict.fromkeys(as_list(levels)))
+    for level in chosen:
+        choice(f"A level of {column.name!r}", level, found)
+    if not 2 <= len(chosen) <= 100:
+        raise ValueError(f"{column.name!r} needs 2 to 100 levels to compare, not {len(chosen):,}.")
+    return chosen
+
+
 def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
     """Refuse a name that is not exactly one column of `table`, and offer the nearest."""
     if not isinstance(table, pd.DataFrame):
@@ -85,19 +96,29 @@ def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
             raise ValueError(f"There is no column {name!r}. {advice}.")
 
 
-def _zero_means_unmeasured(name: str, values: pd.Series) -> bool:
-    """Whether a column's zeros are a formant tracker's mark for "not measured"."""
-    rest = values[values != 0].dropna()
+def cell_numbers(rows: pd.DataFrame, by: Sequence[str]) -> np.ndarray:
+    """Each row's combination of the columns `by`, numbered from 0 in the labels' order."""
+    if not by:
+        return np.zeros(len(rows), int)
+    return rows.groupby(list(by), observed=True, dropna=False).ngroup().to_numpy()
+
+
+def _failure_codes(name: str, values: pd.Series) -> pd.Series:
+    """Where a tracker wrote 0 or −1 for a frequency that it could not measure.
+
+    The rule for gross errors cannot find all of these: they may fill a whole cell, and 0 Hz can
+    be within eight SDs of a low F1.
+    """
+    marked = values <= 0
+    codes, rest = values[marked].unique(), values[values > 0]
+    if not 0 < len(codes) <= 3 or (codes % 1).any():  # z-scores and VOTs pass through 0
+        return marked & False
     if rest.empty:
-        return bool(FORMANT.search(name))
-    if rest.min() < 0:  # normalised values, or a cue like VOT, pass through 0
-        return False
-    steps = np.diff(np.unique(values.dropna()))
-    if len(steps) > 1 and np.allclose(steps, steps[0], rtol=0.05):  # a stimulus continuum
-        return False
-    if FORMANT.search(name):  # in Hz, or in any unit that keeps real values well clear of 0
-        return bool(rest.median() > 100 or rest.min() > rest.median() / 4 and len(steps) > 10)
-    return bool(rest.min() > 150 and len(steps) > 10)
+        return marked & bool(FORMANT.search(name))
+    frequency = FORMANT.search(name) or rest.min() > 150
+    clear_of_zero = rest.quantile(0.1) > rest.median() / 3
+    steps = rest.nunique() <= min(10, len(rest) / 2)  # a synthetic continuum, played repeatedly
+    return marked & bool(frequency and clear_of_zero and not steps)
 
 
 def _numbers(column: pd.Series) -> pd.Series:
@@ -137,13 +158,13 @@ def _lookalikes(column: pd.Series) -> str:
     return "; ".join(found[:5]) + (f"; and {len(found) - 5:,} more" if len(found) > 5 else "")
 
 
-def checked_columns(
+def typed_columns(
     table: pd.DataFrame,
     numeric: Sequence[str],
     labels: Sequence[str] = (),
     measured: Sequence[str] = (),
-) -> pd.DataFrame:
-    """A copy of the named columns, with NaN for all that is missing, which a warning counts.
+) -> tuple[pd.DataFrame, list[str]]:
+    """A copy of the named columns with NaN for all that is missing, and the failure codes found.
 
     `measured` names those of `numeric` that were measured from tokens of speech, where a formant
     tracker may have written 0 for a failure. Stimuli and predictors never lose a value.
@@ -153,25 +174,38 @@ def checked_columns(
     if not 0 < len(table) <= MAX_ROWS:
         raise ValueError(f"The table has {len(table):,} rows; it needs 1 to {MAX_ROWS:,}.")
     clean = table[names].reset_index(drop=True)
-    causes = []
+    failures = []
     for name in names:
         if name in numeric:
             clean[name] = _numbers(clean[name])
         elif alike := _lookalikes(clean[name]):
             message = f"Column {name!r} has labels that look alike but are kept apart: {alike}."
-            warnings.warn(f"{message} If they are one, respell them.", DataWarning, stacklevel=4)
-        if missing := clean[name].isna().sum():
-            causes.append(f"{missing:,} missing in {name!r}")
-        if name in measured and (zero := clean[name] == 0).any():
-            if _zero_means_unmeasured(str(name), clean[name]):
-                clean[name] = clean[name].mask(zero)
-                causes.append(f"{zero.sum():,} with 0 in {name!r}, taken to mean not measured")
-    dropped, reason = int(clean.isna().any(axis=1).sum()), "; ".join(causes)
+            warnings.warn(f"{message} If they are one, respell them.", DataWarning, stacklevel=5)
+        if name in measured and (failed := _failure_codes(str(name), clean[name])).any():
+            codes = " or ".join(f"{code:g}" for code in clean[name][failed].unique())
+            failures.append(f"{failed.sum():,} with {codes} in {name!r}, taken as not measured")
+            clean[name] = clean[name].mask(failed)
+    return clean, failures
+
+
+def checked_columns(
+    table: pd.DataFrame,
+    numeric: Sequence[str],
+    labels: Sequence[str] = (),
+    measured: Sequence[str] = (),
+) -> pd.DataFrame:
+    """As `typed_columns`, with a warning that counts the incomplete rows."""
+    clean, failures = typed_columns(table, numeric, labels, measured)
+    dropped = int(clean.isna().any(axis=1).sum())
+    if not dropped:
+        return clean
+    blanks = table[clean.columns].isna().sum()
+    causes = [f"{count:,} missing in {name!r}" for name, count in blanks.items() if count]
+    reason = "; ".join([*causes, *failures])
     if dropped == len(table):
         raise ValueError(f"No row is complete ({reason}).")
-    if dropped:
-        message = f"Left out {dropped:,} of {len(table):,} rows ({reason})."
-        warnings.warn(message, DataWarning, stacklevel=4)
+    message = f"Left out {dropped:,} of {len(table):,} rows ({reason})."
+    warnings.warn(message, DataWarning, stacklevel=4)
     return clean
 
 

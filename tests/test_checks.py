@@ -22,10 +22,26 @@ def test_a_formant_of_zero_is_not_a_measurement(name, values):
 
 @pytest.mark.parametrize(
     "name, values",
-    [("F1", [-1.2, 0.4]), ("F0", [1, 2, 3]), ("F2", [200, 400, 600]), ("VOT", HERTZ / 10)],
+    [
+        ("F1", [-1.2, 0.4]),
+        ("F0", [1, 2, 3] * 3),
+        ("F2_drop", [100, 150, 200, 250, 300, 400] * 3),
+        ("F2_drop", np.abs(HERTZ - 600)),
+        ("VOT", HERTZ / 10),
+    ],
 )
 def test_a_true_zero_is_kept(name, values):
     assert usable_rows(pd.DataFrame({name: [0, *values]}), [name], measured=[name])[1] == 0
+
+
+def test_a_stimulus_never_loses_a_value():
+    assert usable_rows(pd.DataFrame({"F1": [0, -1, *HERTZ]}), ["F1"])[1] == 0
+
+
+def test_a_second_failure_code_does_not_hide_the_first():
+    table = pd.DataFrame({"F1": [0] * 40 + [-1, *HERTZ]})
+    with pytest.warns(cl.DataWarning, match="41 with 0 or -1 in 'F1'"):
+        assert usable_rows(table, ["F1"], measured=["F1"])[0]["F1"].tolist() == list(HERTZ)
 
 
 @pytest.mark.parametrize(

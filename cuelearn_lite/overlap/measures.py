@@ -5,14 +5,20 @@ Tokens are arrays of shape ``(..., n, d)``: n tokens of d features. Any leading 
 because a cloud has no spread in some direction, is NaN.
 """
 
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+from .._checks import short
+from ._kernel import shared_volume
 
-REACH = 5.0  # bandwidths from the outermost token to the grid's edge
-STEP = 0.6  # bandwidths between grid points, at most
-BLOCK = 2**17  # numbers in a working array: few enough to stay in the processor's cache
+Array: TypeAlias = NDArray[np.float64]
+UserMeasure: TypeAlias = Callable[[Array, Array], Any]
+Measures: TypeAlias = (
+    str | UserMeasure | Sequence[str | UserMeasure] | Mapping[str, str | UserMeasure]
+)
 
 
 def moments(tokens: ArrayLike) -> tuple[Array, Array]:
@@ -27,22 +33,22 @@ def moments(tokens: ArrayLike) -> tuple[Array, Array]:
     return tokens[..., 0, :] + offset, y @ y.swapaxes(-1, -2) / max(y.shape[-1] - 1, 1)
 
 
-def _eliminate(cov: Array, delta: Array) -> tuple[Array, Array]:
-    """The determinant of `cov`, and δᵀ cov⁻¹ δ, by Gaussian elimination across the whole batch."""
-    d = cov.shape[-1]
-    rest = {(i, j): cov[..., i, j] for i in range(d) for j in range(i + 1)}
-    gap = [delta[..., i] for i in range(d)]
-    determinant, distance = np.ones(()), np.zeros(())
-    for k in range(d):
-        # The variance of feature k that earlier features leave unexplained.
-        pivot = np.where(rest[k, k] > 1e-12 * cov[..., k, k], rest[k, k], np.nan)
-        determinant, distance = determinant * pivot, distance + gap[k] ** 2 / pivot
-        for i in range(k + 1, d):
-            slope = rest[i, k] / pivot
-            gap[i] = gap[i] - slope * gap[k]
-            for j in range(k + 1, i + 1):
-                rest[i, j] = rest[i, j] - slope * rest[j, k]
-    return determinant, distance
+def _full_rank(cov: Array) -> tuple[Array, Array]:
+    """The log determinant of each covariance, NaN if it is singular, and one safe to invert."""
+    sign, log_det = np.linalg.slogdet(cov)
+    # Judged against the variances, so that the features' units do not matter.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_variances = np.log(np.diagonal(cov, axis1=-2, axis2=-1)).sum(axis=-1)
+        usable = (sign > 0) & (log_det - log_variances > np.log(1e-12))
+    invertible = np.where(usable[..., None, None], cov, np.eye(cov.shape[-1]))
+    return np.where(usable, log_det, np.nan), invertible
+
+
+def squared_mahalanobis(delta: Array, cov: Array) -> tuple[Array, Array]:
+    """δᵀ Σ⁻¹ δ, and the log determinant of Σ."""
+    log_det, invertible = _full_rank(cov)
+    squared = np.einsum("...i,...ij,...j", delta, np.linalg.inv(invertible), delta)
+    return np.where(np.isnan(log_det), np.nan, squared), log_det
 
 
 def bhattacharyya(mu1: ArrayLike, cov1: ArrayLike, mu2: ArrayLike, cov2: ArrayLike) -> Array:
@@ -65,10 +71,21 @@ def bhattacharyya(mu1: ArrayLike, cov1: ArrayLike, mu2: ArrayLike, cov2: ArrayLi
     if not (delta.ndim and cov1.shape[-2:] == cov2.shape[-2:] == delta.shape[-1:] * 2):
         shapes = f"means {delta.shape}, covariances {cov1.shape} and {cov2.shape}"
         raise ValueError(f"Means of d features need d × d covariances, not {shapes}.")
-    pooled, distance = _eliminate((cov1 + cov2) / 2, delta)
-    size1, size2 = (_eliminate(cov, np.zeros(delta.shape[-1]))[0] for cov in (cov1, cov2))
-    shape = np.sqrt(np.sqrt(size1 / pooled * (size2 / pooled)))
-    return np.minimum(np.exp(-distance / 8) * shape, 1.0)
+    d_prime_squared, log_det = squared_mahalanobis(delta, (cov1 + cov2) / 2)
+    log_shape = (_full_rank(cov1)[0] + _full_rank(cov2)[0]) / 4 - log_det / 2
+    return np.minimum(np.exp(-d_prime_squared / 8 + log_shape), 1.0)
+
+
+def distance_of_gaussians(mu1: Array, cov1: Array, mu2: Array, cov2: Array) -> Array:
+    """The distance between two Gaussians' centres. Their covariances play no part."""
+    return np.linalg.norm(mu1 - mu2, axis=-1)
+
+
+def pillai_of_moments(mu1: Array, cov1: Array, mu2: Array, cov2: Array, n1: int, n2: int) -> Array:
+    """Pillai's trace for n1 and n2 tokens with these means and covariances."""
+    within = (n1 - 1) * cov1 + (n2 - 1) * cov2
+    between_over_within = n1 * n2 / (n1 + n2) * squared_mahalanobis(mu1 - mu2, within)[0]
+    return between_over_within / (1 + between_over_within)
 
 
 def euclidean(a: ArrayLike, b: ArrayLike) -> Array:
@@ -79,7 +96,7 @@ def euclidean(a: ArrayLike, b: ArrayLike) -> Array:
     >>> print(cl.euclidean([[0, 0], [2, 0]], [[4, 4]]))
     5.0
     """
-    return np.sqrt(((moments(a)[0] - moments(b)[0]) ** 2).sum(axis=-1))
+    return distance_of_gaussians(*moments(a), *moments(b))
 
 
 def pillai(a: ArrayLike, b: ArrayLike) -> Array:
@@ -90,31 +107,7 @@ def pillai(a: ArrayLike, b: ArrayLike) -> Array:
     >>> print(cl.pillai([[0], [2]], [[2], [4]]))
     0.5
     """
-    (mu1, cov1), (mu2, cov2) = moments(a), moments(b)
-    n1, n2 = np.shape(a)[-2], np.shape(b)[-2]
-    within = (n1 - 1) * cov1 + (n2 - 1) * cov2
-    ratio = n1 * n2 / (n1 + n2) * _eliminate(within, mu1 - mu2)[1]
-    return ratio / (1 + ratio)
-
-
-def _density(tokens: Array, h: Array, axes: list[Array]) -> Array:
-    """Kernel densities of a batch of clouds (batch, n, d), on the grids that `axes` span."""
-    batch, n, d = tokens.shape
-    face = int(np.prod([axis.shape[1] for axis in axes[:-1]]))
-    total = np.zeros((batch, face, axes[-1].shape[1]))
-    rows = max(BLOCK // max(total.shape[1:]), 64)
-    for start in range(0, n, rows):
-        # A round Gaussian is a product of one Gaussian per axis, so the sum over tokens at
-        # every grid point is a matrix product.
-        bumps = []
-        for k, axis in enumerate(axes):
-            z = (axis[:, None, :] - tokens[:, start : start + rows, k, None]) / h[:, None, None]
-            bumps.append(np.exp(np.maximum(-0.5 * z * z, -200)))  # underflow is slow
-        left = np.ones((batch, z.shape[1], 1))
-        for bump in bumps[:-1]:
-            left = (left[..., None] * bump[..., None, :]).reshape(batch, z.shape[1], -1)
-        total += left.swapaxes(1, 2) @ bumps[-1]
-    return total.reshape(batch, -1) / (n * (np.sqrt(2 * np.pi) * h[:, None]) ** d)
+    return pillai_of_moments(*moments(a), *moments(b), np.shape(a)[-2], np.shape(b)[-2])
 
 
 def bhattacharyya_kde(a: ArrayLike, b: ArrayLike) -> Array:
@@ -134,33 +127,67 @@ def bhattacharyya_kde(a: ArrayLike, b: ArrayLike) -> Array:
     >>> print(cl.bhattacharyya_kde(a, a + [1, 0]).round(2))
     0.67
     """
-    clouds = [np.asarray(cloud, dtype=float) for cloud in (a, b)]
-    variances = [np.einsum("...ii", moments(cloud)[1]).ravel() for cloud in clouds]
-    batch, d = clouds[0].shape[:-2], clouds[0].shape[-1]
-    if clouds[1].shape[:-2] != batch or clouds[1].shape[-1] != d:
-        raise ValueError(f"Shapes {np.shape(a)} and {np.shape(b)} may differ only in tokens.")
-    if d > 3:
-        raise ValueError(f"The kernel affinity takes at most 3 features, not {d}.")
-    a, b = (cloud.reshape(-1, *cloud.shape[-2:]) for cloud in clouds)
-    ha = np.sqrt(variances[0] / d) * a.shape[1] ** (-1 / (d + 4))
-    hb = np.sqrt(variances[1] / d) * b.shape[1] ** (-1 / (d + 4))
+    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    h_a, h_b = bandwidth(a), bandwidth(b)
+    if a.shape[:-2] != b.shape[:-2] or a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"Shapes {a.shape} and {b.shape} may differ only in tokens.")
+    if a.shape[-1] > 3:
+        raise ValueError(f"The kernel affinity takes at most 3 features, not {a.shape[-1]}.")
+    return np.minimum(shared_volume(a, h_a, b, h_b), 1.0)
 
-    # √(f₁f₂) vanishes wherever either density does, so the grid covers only the box the clouds
-    # share, in steps set by the narrower kernel. A tight cluster is never stepped over.
-    low = np.maximum(a.min(1) - REACH * ha[:, None], b.min(1) - REACH * hb[:, None])
-    high = np.minimum(a.max(1) + REACH * ha[:, None], b.max(1) + REACH * hb[:, None])
-    h = np.minimum(ha, hb)
-    affinity = np.where(h > 0, 0.0, np.nan)
-    meeting = np.flatnonzero((h > 0) & (high > low).all(axis=1))
-    steps = (high - low)[meeting] / (STEP * h[meeting, None])
-    shapes = 8 * np.ceil((steps + 1) / 8).astype(int)
-    for shape in set(map(tuple, shapes.tolist())):
-        alike = meeting[(shapes == shape).all(axis=1)]
-        size = max(BLOCK // int(np.prod(shape[:-1]) * max(a.shape[1], b.shape[1], shape[-1])), 1)
-        for start in range(0, len(alike), size):
-            i = alike[start : start + size]
-            step = (high[i] - low[i]) / (np.array(shape) - 1)
-            axes = [low[i, k, None] + step[:, k, None] * np.arange(shape[k]) for k in range(d)]
-            product = _density(a[i], ha[i], axes) * _density(b[i], hb[i], axes)
-            affinity[i] = np.sqrt(product).sum(axis=1) * step.prod(axis=1)
-    return np.minimum(affinity, 1.0).reshape(batch)[()]
+
+def bandwidth(tokens: Array) -> Array:
+    """The SD of the round kernel that is put on each token of a cloud."""
+    variances = np.diagonal(moments(tokens)[1], axis1=-2, axis2=-1)
+    n, d = tokens.shape[-2:]
+    return np.sqrt(variances.mean(axis=-1)) * n ** (-1 / (d + 4))
+
+
+class Measure(NamedTuple):
+    """A measure of two arrays of tokens and, if it has a closed form, of (μ₁, Σ₁, μ₂, Σ₂)."""
+
+    of_tokens: Callable[[Array, Array], Array]
+    of_gaussians: Callable[[Array, Array, Array, Array], Array] | None = None
+
+
+MEASURES = {
+    "bhattacharyya": Measure(lambda a, b: bhattacharyya(*moments(a), *moments(b)), bhattacharyya),
+    "bhattacharyya_kde": Measure(bhattacharyya_kde),
+    "euclidean": Measure(euclidean, distance_of_gaussians),
+    "pillai": Measure(pillai),
+}
+
+
+def named_measures(measures: Measures) -> dict[str, Measure]:
+    """The measures that a user asked for, each under the name of its column."""
+    if isinstance(measures, str) or callable(measures):
+        measures = [measures]
+    if not isinstance(measures, Mapping):
+        asked = list(dict.fromkeys(measures))
+        names = [m if isinstance(m, str) else getattr(m, "__name__", "custom") for m in asked]
+        if len(set(names)) < len(names):
+            raise ValueError(f"The measures {names} share a name. Pass a dict of name: function.")
+        measures = dict(zip(names, asked, strict=True))
+    for measure in measures.values() or [None]:
+        if not callable(measure) and measure not in MEASURES:
+            raise ValueError(
+                f"A measure is one of {list(MEASURES)} or a function of two arrays of tokens, "
+                f"not {short(measure)}."
+            )
+    return {
+        name: _pair_by_pair(name, measure) if callable(measure) else MEASURES[measure]
+        for name, measure in measures.items()
+    }
+
+
+def _pair_by_pair(name: str, function: UserMeasure) -> Measure:
+    """A user's function of two (n, d) arrays, applied across a batch."""
+
+    def checked(a: Array, b: Array) -> float:
+        value = function(a, b)
+        if np.ndim(value) or np.asarray(value).dtype.kind not in "fiub" or not np.isfinite(value):
+            problem = f"must return one finite number, not {short(value)}"
+            raise ValueError(f"The measure {name!r} {problem}.")
+        return float(value)
+
+    return Measure(np.vectorize(checked, signature="(n,d),(m,d)->()"))

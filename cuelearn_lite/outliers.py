@@ -1,0 +1,130 @@
+"""Gross errors of measurement: the one rule by which every analysis sets tokens aside.
+
+A formant tracker sometimes reports F2 as F1, or 9999 for a failure. One such token can outweigh
+thousands of good ones in a variance, so the rule uses medians, which it cannot move.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ._checks import DataWarning, as_list, cell_numbers, choice, short, typed_columns
+
+LIMIT = 8.0  # robust SDs. Real vowels have 1–2% of their tokens beyond 4, and almost none beyond 8.
+MAD_PER_SD = 0.6745  # half of a Gaussian lies within this many SDs of its centre
+SMALL_CELL = 8  # tokens; with no more, a cell's own median and SD are unsure
+VARIANT_SHARE = 0.1  # a pronunciation used more often than this is no accident
+
+
+def limit(n: pd.DataFrame) -> pd.DataFrame:
+    """The robust SDs allowed in a cell of n tokens.
+
+    A small cell's SD can be far too low by chance, so it gets more. The form was set by simulation,
+    so that clean Gaussian cells of any size lose under one token in 10,000.
+    """
+    return LIMIT * (1 + (SMALL_CELL / n) ** 2)
+
+
+def judge(y: pd.DataFrame, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which tokens are too far from their cell's median, and which their cell cannot vouch for."""
+    n = y.groupby(cell).transform("count")
+    centre = y.groupby(cell).transform("median")
+    deviation = (y - centre).abs()
+    # Rounded values can tie, so no cell counts as tighter than the table's typical one.
+    typical_sd = deviation[deviation > 0].median() / MAD_PER_SD
+    own_sd = deviation.groupby(cell).transform("median") / MAD_PER_SD
+    sd = own_sd.clip(lower=typical_sd.fillna(0), axis=1)
+    far = (deviation > limit(n) * sd).any(axis=1)
+
+    # Many far tokens that lie among the other cells are evidence of overlap, not errors.
+    margin = LIMIT / 2 * typical_sd
+    outside = (y < centre.min() - margin) | (y > centre.max() + margin)
+    among = far & ~outside.any(axis=1)
+    count, share = (among.groupby(cell).transform(total) for total in ("sum", "mean"))
+    variant = among & (count > 1) & (share > VARIANT_SHARE)
+
+    # The median of two tokens lies halfway to the error, which halves its deviation.
+    stray = deviation * np.where(n == 2, 2, 1) > 2 * LIMIT * typical_sd
+    doubtful = ((n == 1) | (stray & (n <= SMALL_CELL))).any(axis=1)
+    return (far & ~variant).to_numpy(), (doubtful & ~far).to_numpy()
+
+
+def gross_errors(rows: pd.DataFrame, features: Sequence[str], by: Sequence[str]) -> np.ndarray:
+    """Whether each row is a gross error. Doubtful tokens are judged again in wider cells."""
+    y = rows[list(features)].reset_index(drop=True)
+    errors = np.zeros(len(y), bool)
+    unsettled = np.ones(len(y), bool)
+    for first in range(len(by) + 1):  # by speaker and vowel, say; then by vowel; then all together
+        far, doubtful = judge(y, cell_numbers(rows, by[first:]))
+        errors |= unsettled & far
+        unsettled &= doubtful
+        if not unsettled.any():
+            break
+    return errors
+
+
+def screen(
+    rows: pd.DataFrame, features: Sequence[str], by: Sequence[str], outliers: str
+) -> np.ndarray:
+    """Mark the rows that an analysis should set aside, and count them in a warning.
+
+    `rows` has been through `checked_columns`, and may have missing values. `by` names the
+    columns whose combinations are the cells, with the speaker first and the category last.
+    """
+    choice("outliers", outliers, ["drop", "keep"])
+    if outliers == "keep":
+        return np.zeros(len(rows), bool)
+    errors = gross_errors(rows, features, list(by))
+    if errors.any():
+        example = rows[[*by, *features]].iloc[[errors.argmax()]].round(3).to_dict("records")[0]
+        described = ", ".join(f"{name} = {short(value)}" for name, value in example.items())
+        warnings.warn(
+            f"Set aside {errors.sum():,} of {len(rows):,} tokens as gross errors, over {LIMIT:g} "
+            f"robust SDs from others of their kind (the first has {described}). To see them, pass "
+            f"the tokens analysed to cl.find_outliers(tokens, {list(features)}, by={list(by)}). "
+            'To keep them, use outliers="keep".',
+            DataWarning,
+            stacklevel=3,
+        )
+    return errors
+
+
+def find_outliers(
+    tokens: pd.DataFrame, features: str | Sequence[str], by: str | Sequence[str] | None = None
+) -> pd.DataFrame:
+    """The tokens that the analyses set aside as gross errors, unless given ``outliers="keep"``.
+
+    A token is a gross error if any feature lies more than 8 robust SDs from its cell's median, or
+    more in a small cell: 13 with ten tokens, and 28 with five. The robust SD is the median
+    absolute deviation over 0.6745, and never less than the table's typical one. Far tokens are
+    kept if they lie among the other cells and make up over a tenth of their own: that is a second
+    pronunciation.
+
+    Parameters
+    ----------
+    tokens : DataFrame
+        A row per token.
+    features : list of str
+        The columns measured, such as ``["F1", "F2"]``.
+    by : str or list of str, optional
+        The columns that define the cells, with the category last: ``["speaker", "vowel"]``. A
+        stray token in a cell of up to eight is judged again without the first of them, and so on.
+
+    Returns
+    -------
+    DataFrame
+        The offending rows of `tokens`, with all their columns and their index.
+
+    Examples
+    --------
+    >>> vowels = cl.datasets.peterson_barney()
+    >>> vowels.loc[2, "F1"] = 9999
+    >>> cl.find_outliers(vowels, ["F1", "F2"], ["speaker", "vowel"])[["speaker", "vowel", "F1"]]
+       speaker vowel      F1
+    2        1     ɪ  9999.0
+    """
+    features, by = as_list(features), as_list(by)
+    rows, _ = typed_columns(tokens, features, by, measured=features)
+    return tokens[gross_errors(rows, features, by)]

@@ -17,11 +17,11 @@ from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
 from .observer.psychometric import PsychometricFit, fit_psychometric
 from .outliers import find_outliers
-from .overlap._sampler.inputs import Priors
 from .overlap.empirical import empirical_overlap
 from .overlap.fit import ConvergenceWarning, MMOFit
 from .overlap.measures import bhattacharyya, bhattacharyya_kde, euclidean, pillai
 from .overlap.mmo import fit_mmo, load_mmo
+from .overlap.priors import Priors
 
 __version__ = "0.1.0"
 __all__ = [

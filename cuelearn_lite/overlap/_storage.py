@@ -14,8 +14,9 @@ import pandas as pd
 from .._checks import choice
 from ._model.design import CODINGS, Model
 from ._model.formula import Formula
+from ._posterior import Posterior
 from ._sampler.diagnostics import parameters
-from ._sampler.inputs import Priors
+from .priors import Priors
 
 FORMAT, VERSION = "cuelearn-mmo", 1
 
@@ -82,16 +83,26 @@ def _fields(header: dict[str, Any], archive: Any) -> dict[str, Any]:
     choice("its coding", header["coding"], CODINGS)
     formula = Formula(header["formula"], header["sigma"], data)
     model = Model(formula, pd.DataFrame(data), header["coding"])
-    terms = model.design().terms
-    if {key: list(names) for key, names in terms.items()} != header["terms"]:
-        raise ValueError("its coefficients are not those of its formula")
     draws = {key: archive[f"draws_{i}"] for i, key in enumerate(header["draws"])}
-    if len({draws[key].shape[:2] for key in [*terms, "sigma_beta", "rescor"]}) > 1:
+    posterior = Posterior.from_flat(formula.features, draws, header["terms"])
+    design = model.design()
+    expected = [
+        (predictor.terms, {group.name: group.terms for group in predictor.groups})
+        for predictor in (design.mean, design.sigma)
+        if predictor is not None
+    ]
+    found = [
+        (part.terms, {name: group.terms for name, group in part.groups.items()})
+        for part in posterior.by_prefix().values()
+    ]
+    if found != expected:
+        raise ValueError("its coefficients are not those of its formula")
+    arrays = [posterior.rescor, posterior.log_sigma.beta, *(draws[key] for key in header["terms"])]
+    if any(np.shape(array)[:2] != posterior.shape for array in arrays):
         raise ValueError("its parameters have different numbers of draws")
     return {
         "model": model,
-        "draws": draws,
-        "terms": terms,
+        "posterior": posterior,
         "priors": Priors(**header["priors"]),
         "correlated": header["correlated"],
         "dropped": header["dropped"],
@@ -102,22 +113,22 @@ def to_tree(fit: Any) -> Any:
     """The draws as labelled arrays, with brms's `r_` before each grouping's effects."""
     import xarray as xr
 
-    named = parameters(fit.draws, fit.features, fit.terms)
+    named = parameters(fit.posterior)
     arrays = {name: xr.DataArray(v, dims=("chain", "draw")) for name, v in named.items()}
-    for prefix, part in fit.model.formula.parts.items():
-        for group in part.groups:
-            name = ":".join(group)
-            if (effects := fit.draws.get(f"{prefix}effects/{name}")) is not None:
+    levels = {":".join(group): labels for group, labels in fit.model.levels.items()}
+    for prefix, part in fit.posterior.by_prefix().items():
+        for name, group in part.groups.items():
+            if group.effects is not None:
                 coords = {
-                    f"{name}_level": [":".join(map(str, x)) for x in fit.model.levels[group]],
-                    f"{prefix}{name}_term": list(fit.terms[f"{prefix}cov/{name}"]),
+                    f"{name}_level": [":".join(map(str, x)) for x in levels[name]],
+                    f"{prefix}{name}_term": list(group.terms),
                     "feature": fit.features,
                 }
                 coords = {dim.replace("/", "|"): labels for dim, labels in coords.items()}
                 arrays[f"r_{prefix}{name}"] = xr.DataArray(
-                    effects, coords, ("chain", "draw", *coords)
+                    group.effects, coords, ("chain", "draw", *coords)
                 )
-    chains, length = fit.draws["beta"].shape[:2]
+    chains, length = fit.posterior.shape
     posterior = xr.Dataset(
         {name.replace("/", "|"): array for name, array in arrays.items()},  # / makes a path
         {"chain": range(chains), "draw": range(length)},

@@ -1,5 +1,6 @@
 """A fitted MMO model, and what can be asked of it."""
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,9 @@ from . import _storage
 from ._model.design import Model
 from ._model.grid import By, build_grid
 from ._model.predict import CLOSED_FORM, Measures, clouds, measure_pairs, named_measures
+from ._posterior import LAST, Posterior
 from ._sampler import diagnostics
-from ._sampler.chains import LAST
-from ._sampler.inputs import Priors
+from .priors import Priors
 
 
 class ConvergenceWarning(UserWarning):
@@ -37,18 +38,25 @@ class MMOFit:
 
     Attributes
     ----------
-    draws : dict of str to ndarray
-        The sampler's arrays, each (chain, draw, ...). `terms` names their coefficients.
     dropped : int
         The number of incomplete rows that were left out.
     """
 
     model: Model
-    draws: dict[str, np.ndarray]
-    terms: Mapping[str, Sequence[str]]
+    posterior: Posterior
     priors: Priors
     correlated: bool
     dropped: int
+
+    @property
+    def draws(self) -> dict[str, np.ndarray]:
+        """The sampler's arrays, each (chain, draw, ...). `terms` names their coefficients."""
+        return self.posterior.flat_draws()
+
+    @property
+    def terms(self) -> dict[str, tuple[str, ...]]:
+        """The terms behind each array of fixed effects or covariances in `draws`."""
+        return self.posterior.flat_terms()
 
     @property
     def formula(self) -> str:
@@ -76,7 +84,7 @@ class MMOFit:
 
     def parameters(self) -> pd.DataFrame:
         """The draws of each fixed effect, SD and correlation, a column each."""
-        values = diagnostics.parameters(self.draws, self.features, self.terms)
+        values = diagnostics.parameters(self.posterior)
         return self._table(pd.DataFrame(index=[0]), *self._thin(None, 1), values).copy()
 
     def predict(
@@ -118,7 +126,7 @@ class MMOFit:
         grid, counts = build_grid(self.model, by, {} if at is None else at, new)
         chain, draw = self._thin(draws, len(grid) * max(tokens, 1))
         rng = np.random.default_rng(seed)
-        found = clouds(self.model, self._select(chain, draw), grid, rng, new)
+        found = clouds(self.model, self.posterior.select(chain, draw), grid, rng, new)
         y = found.tokens(tokens, rng) if tokens else found.mean
         labels = grid.assign(**dict.fromkeys(new, "new"), min_tokens=counts)
         values = {name: y[..., k] for k, name in enumerate(self.features)}
@@ -167,7 +175,7 @@ class MMOFit:
         wanted, new = named_measures(measures), as_list(new)
         tokens = whole_number("tokens", tokens, 5, 100_000)
         if draws is None and not all(how in CLOSED_FORM for how in wanted.values()):
-            draws = min(200, self.draws["beta"][..., 0, 0].size)
+            draws = min(200, math.prod(self.posterior.shape))
         grid, counts = build_grid(self.model, by, {} if at is None else at, new, contrast)
         k = grid[contrast].nunique()
         if k < 2:
@@ -176,7 +184,7 @@ class MMOFit:
         pairs = np.arange(0, len(grid), k)[:, None, None] + list(combinations(range(k), 2))
         a, b = pairs.reshape(-1, 2).T
         rng = np.random.default_rng(seed)
-        found = clouds(self.model, self._select(chain, draw), grid, rng, new, contrast)
+        found = clouds(self.model, self.posterior.select(chain, draw), grid, rng, new, contrast)
         labels = grid.iloc[a].drop(columns=contrast).assign(**dict.fromkeys(new, "new"))
         for side, rows in enumerate((a, b), 1):
             labels.insert(labels.shape[1], f"{contrast}_{side}", grid[contrast].array[rows])
@@ -204,7 +212,9 @@ class MMOFit:
         rows, rng = self.model.data.drop(columns=self.features), np.random.default_rng(seed)
         whole_number("draws", draws, 1, MAX_ROWS)
         chain, draw = self._thin(draws, len(rows), last=LAST)
-        y = clouds(self.model, self._select(chain, draw, last=True), rows, rng).tokens(1, rng)
+        y = clouds(self.model, self.posterior.select(chain, draw, last=True), rows, rng).tokens(
+            1, rng
+        )
         values = {name: y[..., k] for k, name in enumerate(self.features)}
         table = self._table(rows, chain, draw, values)
         table.insert(0, "replicate", np.tile(np.arange(len(draw)), len(rows)))
@@ -220,7 +230,7 @@ class MMOFit:
         _storage.write(self, Path(path).expanduser())
 
     def __repr__(self) -> str:
-        model, (chains, length) = self.model, self.draws["beta"].shape[:2]
+        model, (chains, length) = self.model, self.posterior.shape
         sizes = [f"{len(levels):,} × {':'.join(group)}" for group, levels in model.levels.items()]
         lines = [
             f"MMOFit ({'converged' if self.converged else 'NOT CONVERGED'})",
@@ -235,9 +245,7 @@ class MMOFit:
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:
-        return diagnostics.diagnostics(
-            diagnostics.parameters(self.draws, self.features, self.terms)
-        )
+        return diagnostics.diagnostics(diagnostics.parameters(self.posterior))
 
     def _worst(self) -> str:
         r_hat, ess = self._diagnostics["r_hat"].max(), self._diagnostics["ess_bulk"].min()
@@ -253,7 +261,7 @@ class MMOFit:
 
     def _thin(self, count: int | None, rows: int, last: int | None = None) -> tuple[Any, Any]:
         """The chain and draw numbers of `count` evenly spaced draws, from each chain's `last`."""
-        chains, length = self.draws["beta"].shape[:2]
+        chains, length = self.posterior.shape
         last = min(last or length, length)
         count = chains * last if count is None else whole_number("draws", count, 1, chains * last)
         if rows * count > MAX_ROWS:
@@ -263,14 +271,6 @@ class MMOFit:
             )
         chain, draw = np.divmod(np.arange(count) * chains * last // count, last)
         return chain, draw + length - last
-
-    def _select(self, chain: Any, draw: Any, last: bool = False) -> dict[str, np.ndarray]:
-        back = draw - self.draws["beta"].shape[1]  # from the end, where the `last_` arrays line up
-        return {
-            key.removeprefix("last_"): array[chain, back]
-            for key, array in self.draws.items()
-            if last or not key.startswith("last_")
-        }
 
     def _table(self, labels: pd.DataFrame, chain: Any, draw: Any, values: Any) -> pd.DataFrame:
         self._warn(depth=4)

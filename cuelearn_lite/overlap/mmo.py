@@ -11,9 +11,10 @@ from .._checks import DataWarning, as_list, choice, require_columns, usable_rows
 from . import _storage
 from ._model.design import CODINGS, Model
 from ._model.formula import Formula
-from ._sampler.inputs import Design, Priors
+from ._sampler.inputs import Design
 from ._sampler.run import sample
 from .fit import MMOFit
+from .priors import Priors
 
 RESERVED = {"chain", "draw", "converged", "min_tokens", "replicate", "Intercept"}
 
@@ -120,7 +121,7 @@ def fit_mmo(
         seed=seed,
         workers=workers,
     )
-    fit = MMOFit(model, posterior, design.terms, priors, bool(correlated), dropped)
+    fit = MMOFit(model, posterior, priors, bool(correlated), dropped)
     fit._warn()
     return fit
 

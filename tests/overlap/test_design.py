@@ -81,7 +81,7 @@ def test_curves_span_polynomials_and_keep_their_knots(tokens, term, degree):
     bound = model(f"F1 ~ {term}", tokens)
     X, target = bound.design().mean.X, tokens.duration**degree
     assert np.allclose(X @ np.linalg.lstsq(X, target)[0], target)
-    assert np.allclose(bound.matrix(bound.formula.parts[""].fixed, tokens[5:7]), X[5:7])
+    assert np.allclose(bound.matrix(bound.formula.mean.fixed, tokens[5:7]), X[5:7])
 
 
 @pytest.mark.parametrize(

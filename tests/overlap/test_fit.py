@@ -109,11 +109,12 @@ def test_a_new_speaker_varies_as_speakers_do_and_says_every_vowel(fit):
 
 def test_pooling_over_new_words_matches_drawing_a_word_for_every_token(tokens):
     slopes = quick("F1 + F2 ~ vowel + (1 + duration|word)", tokens, sigma="(1|word)")
-    draws = {key: array[0, -1:] for key, array in slopes.draws.items() if "effects" not in key}
-    draws["sigma_cov/word"] = np.array([[[0.1, 0.05], [0.05, 0.2]]])
+    slopes.posterior.log_sigma.groups["word"].covariance[0, -1] = [[0.1, 0.05], [0.05, 0.2]]
+    chain, draw = np.zeros(100_000, int), np.full(100_000, slopes.posterior.shape[1] - 1)
+    draws = slopes.posterior.select(chain[:1], draw[:1])
     row, rng = slopes.data[["vowel", "duration"]][:1], np.random.default_rng(0)
     pooled = clouds(slopes.model, draws, row, rng, ["word"], "vowel")
-    repeated = {key: array.repeat(100_000, axis=0) for key, array in draws.items()}
+    repeated = slopes.posterior.select(chain, draw)
     y = clouds(slopes.model, repeated, row, rng, ["word"]).tokens(1, rng).squeeze()
     assert np.allclose(np.cov(y.T), pooled.cov[0, 0], atol=0.015, rtol=0.02)
 

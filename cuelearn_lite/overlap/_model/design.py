@@ -74,7 +74,7 @@ class Model:
                 f"The feature {features[j - 1]!r} is constant, or follows from the other features."
             )
         predictors = []
-        for terms in self.formula.parts.values():
+        for terms in self.formula.parts:
             X, names = self._checked(terms.fixed, MAX_FIXED)
             groups = [self._grouping(group, code) for group, code in terms.groups.items()]
             predictors.append(Predictor(X, names, tuple(groups)))

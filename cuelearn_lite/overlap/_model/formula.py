@@ -56,13 +56,15 @@ class Formula:
         if len(right) != 1 or not re.fullmatch(r"v\d+( \+ v\d+)*", left):
             raise ValueError(f"{text!r} needs feature columns, joined by +, then one ~. {SYNTAX}")
         self.features = self.names(left)
-        self.parts = {"": self._terms(right[0], text)}  # keyed by their prefix in the draws
+        self.mean = self._terms(right[0], text)
+        self.sigma: Terms | None = None
         if sigma is not None:
             bare = re.sub(r"^\s*(sigma\s*)?~", "", sigma) if isinstance(sigma, str) else sigma
-            self.parts["sigma_"] = self._terms(self._rewrite(bare), sigma)
-        codes = [code for p in self.parts.values() for code in (p.fixed, *p.groups.values())]
+            self.sigma = self._terms(self._rewrite(bare), sigma)
+        self.parts = [self.mean] if self.sigma is None else [self.mean, self.sigma]
+        codes = [code for p in self.parts for code in (p.fixed, *p.groups.values())]
         self.predictors = self.names(" ".join(codes))
-        self.groupings = list(dict.fromkeys(g for p in self.parts.values() for g in p.groups))
+        self.groupings = list(dict.fromkeys(g for p in self.parts for g in p.groups))
         for name in self.features:
             if name in self.predictors or any(name in group for group in self.groupings):
                 raise ValueError(f"{name!r} is a feature, so it cannot also be a predictor.")

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..._parallel import progress
+from .._posterior import Part, Posterior
 from .design import Model
+from .formula import Terms
 from .grid import innermost
 
 Measure = Callable[[np.ndarray, np.ndarray], Any]
@@ -35,20 +37,22 @@ class Clouds:
 
 def clouds(
     model: Model,
-    draws: Mapping[str, np.ndarray],
+    draws: Posterior,
     rows: pd.DataFrame,
     rng: np.random.Generator,
     new: Sequence[str] = (),
     contrast: str | None = None,
 ) -> Clouds:
     """Each row's distribution of tokens. Every array in `draws` has one leading axis of draws."""
-    mean, spread = _linear(model, "", draws, rows, rng, new, contrast)
-    if "sigma_" in model.formula.parts:
-        log_sd, wobble = _linear(model, "sigma_", draws, rows, rng, new, contrast)
+    mean, spread = _linear(model, model.formula.mean, draws.mean, rows, rng, new, contrast)
+    if model.formula.sigma is not None:
+        log_sd, wobble = _linear(
+            model, model.formula.sigma, draws.log_sigma, rows, rng, new, contrast
+        )
     else:
-        log_sd, wobble = draws["sigma_beta"].swapaxes(0, 1), None
+        log_sd, wobble = draws.log_sigma.beta.swapaxes(0, 1), None
     sd = np.exp(log_sd)
-    cov = sd[..., :, None] * sd[..., None, :] * draws["rescor"]
+    cov = sd[..., :, None] * sd[..., None, :] * draws.rescor
     if wobble is not None:  # the mean of a product of two log-normal SDs
         half = np.diagonal(wobble, axis1=-2, axis2=-1) / 2
         cov = cov * np.exp(half[..., :, None] + half[..., None, :] + wobble)
@@ -57,8 +61,8 @@ def clouds(
 
 def _linear(
     model: Model,
-    prefix: str,
-    draws: Mapping[str, np.ndarray],
+    terms: Terms,
+    draws: Part,
     rows: pd.DataFrame,
     rng: np.random.Generator,
     new: Sequence[str],
@@ -67,14 +71,13 @@ def _linear(
     """A linear predictor, (rows, draws, d), and its covariance over any pooled new levels."""
     from scipy.sparse import csr_array
 
-    terms, beta = model.formula.parts[prefix], draws[f"{prefix}beta"]
-    value = np.tensordot(model.matrix(terms.fixed, rows), beta, axes=(1, 1))
+    value = np.tensordot(model.matrix(terms.fixed, rows), draws.beta, axes=(1, 1))
     (n, count, d), spread = value.shape, None
     for group, code in terms.groups.items():
         name, known = ":".join(group), [column for column in group if column in rows]
         if not (set(group) <= {*rows, *new} or innermost(model, group) & set(new)):
             continue  # the average level, whose effects are zero
-        Z, omega = model.matrix(code, rows), draws[f"{prefix}cov/{name}"]
+        Z, omega = model.matrix(code, rows), draws.groups[name].covariance
         q = Z.shape[1]
         if len(known) < len(group) and _one_sided(model, group, contrast):
             blocks = omega.reshape(count, d, q, d, q)
@@ -83,12 +86,13 @@ def _linear(
             continue
         index, effects = np.full(n, -1), np.empty((0, q, count, d))
         if len(known) == len(group):
-            if f"{prefix}effects/{name}" not in draws:
+            kept = draws.groups[name].effects
+            if kept is None:
                 raise ValueError(
                     f"The effects of {name!r} were not kept. Refit with keep={name!r}."
                 )
             index = model.index(group, rows)
-            effects = draws[f"{prefix}effects/{name}"].transpose(1, 2, 0, 3)
+            effects = kept.transpose(1, 2, 0, 3)
         if (unseen := index < 0).any():  # one draw from the population for each unseen level
             level = np.zeros(unseen.sum(), int)
             if known:

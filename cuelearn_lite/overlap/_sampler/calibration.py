@@ -9,10 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .._posterior import GroupDraws, Part, Posterior
+from ..priors import Priors
 from .cells import reduce
 from .chains import Chains
 from .diagnostics import parameters
-from .inputs import Design, Grouping, Predictor, Priors
+from .inputs import Design, Grouping, Predictor
 
 # These priors cannot follow the data's scale, because the data are drawn from them.
 PRIORS = Priors(fixed=1, sd=0.5, sigma_fixed=0.5, sigma_sd=0.2, centre=0, scale=1)
@@ -56,25 +58,17 @@ def ranks(
     rng, design = np.random.default_rng(seed), small_design(modelled_sigma)
     truth = _from_prior(design, correlated, fits, rng)
     mean, log_sigma = _fitted(truth, design)
-    noise = rng.standard_normal(mean.shape) @ np.linalg.cholesky(truth["rescor"]).mT
+    noise = rng.standard_normal(mean.shape) @ np.linalg.cholesky(truth.rescor).mT
     Y = mean + np.exp(log_sigma) * noise
 
     cells = reduce(replace(design, Y=Y[:, 0].transpose(1, 2, 0)), assumed)
     keep = frozenset(group.name for group in design.mean.groups)
     chains = Chains(cells, assumed, correlated, fits, rng)
-    both = truth
-    for _ in range(DRAWS):
-        _, draws = chains.advance(thin, keep)
-        both = {key: np.hstack([both[key], draws[key][:, -1:]]) for key in truth}
+    _, run = chains.advance(DRAWS * thin, keep)
 
-    named = parameters(both, design.features, design.terms)
-    named |= {key: both[key][:, :, -1, -1, 0] for key in both if "effects/" in key}
-    # A sampler that ignored the data would rank every parameter uniformly, but not this.
-    mean, log_sigma = _fitted(both, design)
-    z = (Y - mean) / np.exp(log_sigma)
-    named["log_likelihood"] = -(log_sigma + z * (z @ np.linalg.inv(both["rescor"])) / 2).sum((2, 3))
-    named["log_likelihood"] -= len(design.Y) * np.log(np.linalg.det(both["rescor"])) / 2
-    return pd.DataFrame({name: (x[:, 1:] < x[:, :1]).sum(axis=1) for name, x in named.items()})
+    true, drawn = _quantities(truth, design, Y), _quantities(run, design, Y)
+    thinned = {name: x[:, thin - 1 :: thin] for name, x in drawn.items()}
+    return pd.DataFrame({name: (x < true[name]).sum(axis=1) for name, x in thinned.items()})
 
 
 def uniformity(table: pd.DataFrame) -> pd.Series:
@@ -90,14 +84,23 @@ def calibrated(table: pd.DataFrame) -> bool:
     return bool(uniformity(table).min() > 0.01 / table.shape[1])
 
 
-def _predictors(design: Design) -> dict[str, Predictor]:
-    constant = Predictor(design.mean.X[:, :1], ("Intercept",))
-    return {"": design.mean, "sigma_": design.sigma or constant}
+def _quantities(posterior: Posterior, design: Design, Y: np.ndarray) -> dict[str, np.ndarray]:
+    """What is ranked, each (fit, draw): the parameters, some effects and the log-likelihood."""
+    named = parameters(posterior)
+    for prefix, part in posterior.by_prefix().items():
+        for name, group in part.groups.items():
+            assert group.effects is not None
+            named[f"r_{prefix}{name}"] = group.effects[:, :, -1, -1, 0]
+    # A sampler that ignored the data would rank every parameter uniformly, but not this.
+    mean, log_sigma = _fitted(posterior, design)
+    z = (Y - mean) / np.exp(log_sigma)
+    by_token = log_sigma + z * (z @ np.linalg.inv(posterior.rescor)) / 2
+    log_determinant = np.log(np.linalg.det(posterior.rescor))
+    named["log_likelihood"] = -by_token.sum(axis=(2, 3)) - len(design.Y) * log_determinant / 2
+    return named
 
 
-def _from_prior(
-    design: Design, correlated: bool, fits: int, rng: np.random.Generator
-) -> dict[str, np.ndarray]:
+def _from_prior(design: Design, correlated: bool, fits: int, rng: np.random.Generator) -> Posterior:
     """One draw of every parameter for each fit, laid out as the sampler lays out its own."""
 
     def lkj(q: int, shape: float) -> np.ndarray:
@@ -106,27 +109,32 @@ def _from_prior(
         x /= np.linalg.norm(x, axis=3, keepdims=True)
         return x @ x.mT * (1 if correlated else np.kron(np.eye(2), np.ones((q, q))))
 
-    truth = {"rescor": lkj(1, PRIORS.residual_correlation)}
-    scales = {"": (PRIORS.fixed, PRIORS.sd), "sigma_": (PRIORS.sigma_fixed, PRIORS.sigma_sd)}
-    for prefix, predictor in _predictors(design).items():
-        fixed, scale = scales[prefix]
-        truth[f"{prefix}beta"] = rng.normal(0, fixed, (fits, 1, len(predictor.terms), 2))
+    def part(predictor: Predictor, fixed_sd: float, scale: float) -> Part:
+        beta = rng.normal(0, fixed_sd, (fits, 1, len(predictor.terms), 2))
+        groups = {}
         for group in predictor.groups:
             q, levels = len(group.terms), len(group.levels)
             sd = scale * np.abs(rng.standard_t(PRIORS.df, (fits, 1, 2 * q, 1)))
-            truth[f"{prefix}cov/{group.name}"] = cov = sd * lkj(q, PRIORS.correlation) * sd.mT
-            u = rng.standard_normal((fits, 1, levels, 2 * q)) @ np.linalg.cholesky(cov).mT
-            truth[f"{prefix}effects/{group.name}"] = u.reshape(fits, 1, levels, 2, q).mT
-    return truth
+            covariance = sd * lkj(q, PRIORS.correlation) * sd.mT
+            u = rng.standard_normal((fits, 1, levels, 2 * q)) @ np.linalg.cholesky(covariance).mT
+            effects = u.reshape(fits, 1, levels, 2, q).mT
+            groups[group.name] = GroupDraws(group.terms, covariance, effects, effects)
+        return Part(predictor.terms, beta, groups)
+
+    rescor = lkj(1, PRIORS.residual_correlation)
+    mean = part(design.mean, PRIORS.fixed, PRIORS.sd)
+    log_sigma = part(design.log_sigma, PRIORS.sigma_fixed, PRIORS.sigma_sd)
+    return Posterior(design.features, mean, log_sigma, rescor, design.sigma is not None)
 
 
-def _fitted(draws: dict[str, np.ndarray], design: Design) -> list[np.ndarray]:
+def _fitted(posterior: Posterior, design: Design) -> list[np.ndarray]:
     """Each token's mean and log SD: (fit, draw, token, feature)."""
-    return [
-        predictor.X @ draws[f"{prefix}beta"]
-        + sum(
-            np.einsum("nq,cmnqd->cmnd", g.Z, draws[f"{prefix}effects/{g.name}"][:, :, g.index])
-            for g in predictor.groups
-        )
-        for prefix, predictor in _predictors(design).items()
-    ]
+    fitted = []
+    for predictor, part in (design.mean, posterior.mean), (design.log_sigma, posterior.log_sigma):
+        value = predictor.X @ part.beta
+        for group in predictor.groups:
+            effects = part.groups[group.name].effects
+            assert effects is not None
+            value += np.einsum("nq,cmnqd->cmnd", group.Z, effects[:, :, group.index])
+        fitted.append(value)
+    return fitted

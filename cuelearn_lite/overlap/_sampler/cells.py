@@ -1,11 +1,12 @@
 """Put a design on a standard scale, and reduce its tokens to cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from .inputs import Design, Grouping, Predictor, Priors
+from ..priors import Priors
+from .inputs import Design, Grouping, Predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +14,7 @@ class Columns:
     """The standardised predictors of one set of effects. Fixed effects have a single level."""
 
     name: str
+    terms: tuple[str, ...]
     Z: np.ndarray  # (rows, q)
     index: np.ndarray  # (rows,)
     levels: int
@@ -35,13 +37,14 @@ class Cells:
     scale: np.ndarray  # (d,)
     centre: np.ndarray  # (p, d): the prior mean of the standardised fixed effects
     intercept: np.ndarray  # the standardised effects that add 1 to every log sigma
+    sigma_modelled: bool
 
 
 def reduce(design: Design, priors: Priors) -> Cells:
     """`design.Y` may have a last axis of data sets, one for each chain, as calibration needs."""
     n, d = design.Y.shape[:2]
     Y = design.Y.reshape(n, d, -1).astype(float)
-    spread = design.sigma or Predictor(np.ones((n, 1)), ("Intercept",))
+    spread = design.log_sigma
     mean, sigma = _standardise(design.mean), _standardise(spread)
     X, intercept = mean[-1].Z, sigma[-1].Z.mean(axis=0)
     if not np.allclose(sigma[-1].Z @ intercept, 1):
@@ -68,11 +71,12 @@ def reduce(design: Design, priors: Priors) -> Cells:
         scale,
         centre,
         intercept,
+        design.sigma is not None,
     )
 
 
 def _select(columns: Columns, token: np.ndarray, Z: np.ndarray) -> Columns:
-    return Columns(columns.name, Z.copy(), columns.index[token], columns.levels, columns.basis)
+    return replace(columns, Z=Z.copy(), index=columns.index[token])
 
 
 def _standardise(predictor: Predictor) -> list[Columns]:
@@ -86,7 +90,9 @@ def _standardise(predictor: Predictor) -> list[Columns]:
             # A factor's codes are only rescaled, so that the prior is on the user's own contrasts.
             if group is not fixed and len(pd.unique(z)) <= 3 and z.min() <= 0 <= z.max():
                 basis[:, t] = np.eye(len(R))[t] / np.sqrt(np.mean(z**2))
-        result.append(Columns(group.name, group.Z @ basis, group.index, len(group.levels), basis))
+        result.append(
+            Columns(group.name, group.terms, group.Z @ basis, group.index, len(group.levels), basis)
+        )
     return result
 
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from .._posterior import LAST, GroupDraws, Part, Posterior
+from ..priors import Priors
 from .cells import Cells, Columns
 from .covariance import Covariance, accepted
 from .effects import Effects, along, indicator, nested_paths, times
-from .inputs import Priors
 from .update import update
 
 WARM_UP = 150  # sweeps that tune the moves, and are thrown away
 SEARCH = 25  # the first of those, which may be far from the posterior and are soon forgotten
-LAST = 25  # draws for which every group's effects are returned
 
 
 class Chains:
@@ -115,23 +115,43 @@ class Chains:
         self.R = np.where(accept[:, None, None], R, self.R)
         fixed.set(np.where(accept[:, None], u, fixed.u))
 
-    def advance(self, draws: int, keep: frozenset[str]) -> tuple["Chains", dict[str, np.ndarray]]:
+    def advance(self, draws: int, keep: frozenset[str]) -> tuple["Chains", Posterior]:
         """Warm up if need be, then take `draws` more draws, and return them in the data's units."""
-        trace = defaultdict(list)
+        rescor = []
+        effects: dict[Effects, list] = defaultdict(list)
+        covariances: dict[Effects, list] = defaultdict(list)
         with self._guard():
             while self.sweeps < WARM_UP:
                 self.sweep()
             for i in range(draws):
                 self.sweep()
-                trace["rescor"].append(self.R)
-                for prefix, (*groups, fixed) in ("", self.mean), ("sigma_", self.sigma):
-                    trace[f"{prefix}beta"].append(fixed.u)
+                rescor.append(self.R)
+                for *groups, fixed in self.mean, self.sigma:
+                    effects[fixed].append(fixed.u)
                     for group in groups:
-                        name = group.columns.name
-                        trace[f"{prefix}cov/{name}"].append(group.covariance.matrix())
-                        if name in keep or i >= draws - LAST:
-                            trace[f"{prefix}effects/{name}"].append(group.u)
-        return self, self._in_units(trace, keep)
+                        covariances[group].append(group.covariance.matrix())
+                        if group.columns.name in keep or i >= draws - LAST:
+                            effects[group].append(group.u)
+        cells, d = self.cells, len(self.free)
+
+        def in_units(everyone: list[Effects], centre: np.ndarray, scale: np.ndarray) -> Part:
+            groups = {}
+            for group in everyone[:-1]:
+                name, basis = group.columns.name, group.columns.basis
+                u = basis @ _by_chain(effects[group], d) * scale
+                # From term-by-term order on the standard scale to feature-by-feature order.
+                change = np.einsum("st,fg->fstg", basis, np.diag(scale)).reshape(d * len(basis), -1)
+                omega = change @ np.stack(covariances[group], axis=1) @ change.T
+                kept = u if name in keep else None
+                groups[name] = GroupDraws(group.columns.terms, omega, kept, u[:, -LAST:].copy())
+            fixed = everyone[-1]
+            beta = fixed.columns.basis @ (_by_chain(effects[fixed], d)[:, :, 0] + centre) * scale
+            return Part(fixed.columns.terms, beta, groups)
+
+        mean = in_units(self.mean, cells.centre, cells.scale)
+        log_sigma = in_units(self.sigma, np.outer(cells.intercept, np.log(cells.scale)), np.ones(d))
+        R = np.stack(rescor, axis=1)
+        return self, Posterior(cells.features, mean, log_sigma, R, cells.sigma_modelled)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -147,28 +167,6 @@ class Chains:
                 "Look for a speaker or cell whose tokens all have one value, or for a feature "
                 "that follows exactly from the groups and the other features."
             ) from error
-
-    def _in_units(self, trace: dict[str, list], keep: frozenset[str]) -> dict[str, np.ndarray]:
-        cells, d = self.cells, len(self.free)
-        result = {"rescor": np.stack(trace["rescor"], axis=1)}
-        log_unit = np.outer(cells.intercept, np.log(cells.scale))
-        for prefix, (*groups, fixed), centre, scale in (
-            ("", cells.mean, cells.centre, cells.scale),
-            ("sigma_", cells.sigma, log_unit, np.ones(d)),
-        ):
-            beta = _by_chain(trace[f"{prefix}beta"], d)[:, :, 0]
-            result[f"{prefix}beta"] = fixed.basis @ (beta + centre) * scale
-            for group in groups:
-                key = f"{prefix}effects/{group.name}"
-                effects = group.basis @ _by_chain(trace[key], d) * scale
-                result[f"last_{key}"] = effects[:, -LAST:].copy()
-                if group.name in keep:
-                    result[key] = effects
-                # From term-by-term order on the standard scale to feature-by-feature order.
-                key, k = f"{prefix}cov/{group.name}", d * len(group.basis)
-                change = np.einsum("st,fg->fstg", group.basis, np.diag(scale)).reshape(k, k)
-                result[key] = change @ np.stack(trace[key], axis=1) @ change.T
-        return result
 
 
 def _by_chain(trace: list[np.ndarray], d: int) -> np.ndarray:

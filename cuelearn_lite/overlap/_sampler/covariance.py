@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .inputs import Priors
+from ..priors import Priors
 
 LIMIT = 15.0  # on the coordinates: beyond it, correlations are ±1 to within rounding error
 ACCEPTANCE = 0.8

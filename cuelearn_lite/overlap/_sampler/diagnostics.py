@@ -6,33 +6,33 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from .._posterior import Posterior
+
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 
 
-def parameters(
-    draws: Mapping[str, np.ndarray], features: Sequence[str], terms: Mapping[str, Sequence[str]]
-) -> dict[str, np.ndarray]:
+def parameters(posterior: Posterior) -> dict[str, np.ndarray]:
     """Every fixed effect, SD and correlation as (chain, draw), named as brms names them.
 
-    `terms` is `Design.terms`. Correlations that the model fixes at zero are left out.
+    Correlations that the model fixes at zero are left out.
     """
+    features = posterior.features
     named: dict[str, np.ndarray] = {}
-    for key, own in terms.items():
-        prefix = "sigma_" if key.startswith("sigma_") else ""
-        names = [f"{prefix}{feature}_{term}" for feature in features for term in own]
-        if key.endswith("beta") and "/" not in key:
-            values = draws[key].mT.reshape(*draws[key].shape[:2], -1)
-            named |= {f"b_{name}": values[..., i] for i, name in enumerate(names)}
-        else:
-            group, sd = key.split("/", 1)[1], np.sqrt(draws[key].diagonal(0, 2, 3))
-            named |= {f"sd_{group}__{name}": sd[..., i] for i, name in enumerate(names)}
-            R = draws[key] / (sd[..., None] * sd[..., None, :])
-            named |= _correlations(f"cor_{group}", names, R)
-    if "sigma_beta" not in terms:
-        sigma = np.exp(draws["sigma_beta"][:, :, 0])
-        named |= {f"sigma_{feature}": sigma[..., i] for i, feature in enumerate(features)}
-    return named | _correlations("rescor", features, draws["rescor"])
+    for prefix, part in posterior.by_prefix().items():
+        for f, feature in enumerate(features):
+            for t, term in enumerate(part.terms):
+                named[f"b_{prefix}{feature}_{term}"] = part.beta[..., t, f]
+        for grouping, group in part.groups.items():
+            names = [f"{prefix}{feature}_{term}" for feature in features for term in group.terms]
+            sd = np.sqrt(group.covariance.diagonal(axis1=2, axis2=3))
+            named |= {f"sd_{grouping}__{name}": sd[..., i] for i, name in enumerate(names)}
+            correlation = group.covariance / (sd[..., :, None] * sd[..., None, :])
+            named |= _correlations(f"cor_{grouping}", names, correlation)
+    if not posterior.sigma_modelled:
+        sigma = np.exp(posterior.log_sigma.beta[:, :, 0])
+        named |= {f"sigma_{feature}": sigma[..., f] for f, feature in enumerate(features)}
+    return named | _correlations("rescor", features, posterior.rescor)
 
 
 def _correlations(label: str, names: Sequence[str], R: np.ndarray) -> dict[str, np.ndarray]:

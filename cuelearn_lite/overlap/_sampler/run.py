@@ -6,10 +6,12 @@ import numpy as np
 
 from ..._checks import whole_number
 from ..._parallel import progress, run_jobs
+from .._posterior import Posterior, join
+from ..priors import Priors
 from .cells import reduce
-from .chains import LAST, WARM_UP, Chains
+from .chains import WARM_UP, Chains
 from .diagnostics import converged, mixing, parameters
-from .inputs import Design, Priors
+from .inputs import Design
 
 FIRST_LOOK = 1000  # draws a chain, before convergence is first judged
 ROUND = 250  # draws between updates of the progress bar
@@ -26,13 +28,8 @@ def sample(
     max_draws: int = 10_000,
     seed: int | np.random.Generator | None = None,
     workers: int | None = None,
-) -> dict[str, np.ndarray]:
-    """Draw from the posterior. Every array is (chain, draw, ...), in the data's units.
-
-    With d features, and p or q terms, the arrays are `beta` (p, d); `cov/<group>` (d·q, d·q),
-    feature by feature; `effects/<group>` (level, q, d) for the groups in `keep`;
-    `last_effects/<group>`, the last 25 draws of those for every group; the same four with
-    `sigma_` before `beta`, `cov` and `effects`, for the log residual SD; and `rescor` (d, d).
+) -> Posterior:
+    """Draw from the posterior. Every draw of the effects is stored for the groupings in `keep`.
 
     Each chain takes `draws` draws or, if that is None, as many as it takes to converge, up to
     `max_draws`. It is for the caller to report a run that has not converged.
@@ -56,24 +53,20 @@ def sample(
 
     done, goal = 0, draws or min(FIRST_LOOK, max_draws)
     seconds = (WARM_UP + goal) * (2e-3 * len(batches) + 3e-7 * rows * chains)
-    rounds: dict[str, list[np.ndarray]] = {}
+    rounds: list[Posterior] = []
     with progress(goal, "Sampling") as bar:
         while done < goal:
             more = min(ROUND, goal - done)
             jobs = [(batch, more, frozenset(keep)) for batch in batches]
             results = run_jobs(Chains.advance, jobs, seconds=seconds, workers=workers)
             batches = [batch for batch, _ in results]
-            for key in results[0][1]:
-                rounds.setdefault(key, []).append(np.concatenate([new[key] for _, new in results]))
-                if key.startswith("last_"):
-                    rounds[key] = [np.concatenate(rounds[key], axis=1)[:, -LAST:]]
+            rounds.append(join([posterior for _, posterior in results], axis=0))
             done += more
             bar.update(more)
-            if done == goal < max_draws and draws is None and not _converged(rounds, design):
+            if done == goal < max_draws and draws is None and not _converged(rounds):
                 bar.total = goal = min(goal + goal // (2 * ROUND) * ROUND, max_draws)
-    return {key: np.concatenate(rounds.pop(key), axis=1) for key in list(rounds)}
+    return join(rounds, axis=1)
 
 
-def _converged(rounds: dict[str, list[np.ndarray]], design: Design) -> bool:
-    draws = {key: np.concatenate(rounds[key], 1) for key in {*design.terms, "sigma_beta", "rescor"}}
-    return converged(mixing(parameters(draws, design.features, design.terms)))
+def _converged(rounds: list[Posterior]) -> bool:
+    return converged(mixing(parameters(join(rounds, axis=1))))

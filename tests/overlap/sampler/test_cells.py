@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from cuelearn_lite.overlap._sampler.cells import reduce
-from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor, Priors
+from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor
+from cuelearn_lite.overlap.priors import Priors
 
 
 def design(n, seed=0):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from cuelearn_lite.overlap._sampler.covariance import Covariance, accepted, whiten
-from cuelearn_lite.overlap._sampler.inputs import Priors
+from cuelearn_lite.overlap.priors import Priors
 
 
 def problem(free, chains=3, levels=5):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from cuelearn_lite.overlap._posterior import Posterior
 from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
 
 NOISE = np.random.default_rng(0).normal(size=(4, 5000))
@@ -39,8 +40,9 @@ def test_parameters_are_named_feature_by_feature():
     cov = np.diag([1.0, 4, 9, 16])
     cov[1, 2] = cov[2, 1] = 3
     one = {"beta": [[1, 2], [3, 4]], "cov/s": cov, "sigma_beta": [[0, 0]], "rescor": np.eye(2)}
+    one["last_effects/s"] = []
     draws = {key: np.array(value)[None, None] for key, value in one.items()}
-    named = parameters(draws, ["F1", "F2"], {"beta": ["a", "b"], "cov/s": ["a", "b"]})
+    named = parameters(Posterior.from_flat(["F1", "F2"], draws, {"beta": "ab", "cov/s": "ab"}))
     assert {name: value.item() for name, value in named.items()} == {
         **{"b_F1_a": 1, "b_F1_b": 3, "b_F2_a": 2, "b_F2_b": 4},
         **{"sd_s__F1_a": 1, "sd_s__F1_b": 2, "sd_s__F2_a": 3, "sd_s__F2_b": 4},

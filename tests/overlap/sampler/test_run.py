@@ -13,7 +13,6 @@ import cuelearn_lite as cl
 from cuelearn_lite.overlap._sampler import run
 from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
 from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor
-from cuelearn_lite.overlap._sampler.run import sample
 
 REFERENCE = Path(__file__).parents[2] / "reference"
 
@@ -33,8 +32,8 @@ def simulate(n=600, speakers=12, d=2, sigma=False):
     return Design(Y, ("F1", "F2", "F3")[:d], predictor, spread)
 
 
-def table(draws, design):
-    return diagnostics(parameters(draws, design.features, design.terms)).set_index("parameter")
+def sample(design, **options):
+    return run.sample(design, **options).flat_draws()
 
 
 @pytest.mark.corpus("raleigh")
@@ -119,12 +118,12 @@ def test_sampling_goes_on_until_it_has_converged_but_no_further_than_the_cap(mon
     monkeypatch.setattr(run, "FIRST_LOOK", 40)
     monkeypatch.setattr(run, "ROUND", 20)
     design = simulate(d=1)
-    draws = sample(design, seed=1)
-    assert 40 < draws["beta"].shape[1] < 10_000
-    assert converged(table(draws, design))
-    capped = sample(design, max_draws=50, seed=1)
-    assert capped["beta"].shape[1] == 50
-    assert not converged(table(capped, design))
+    draws = run.sample(design, seed=1)
+    assert 40 < draws.shape[1] < 10_000
+    assert converged(diagnostics(parameters(draws)))
+    capped = run.sample(design, max_draws=50, seed=1)
+    assert capped.shape[1] == 50
+    assert not converged(diagnostics(parameters(capped)))
 
 
 def test_a_seed_gives_the_same_draws_for_any_number_of_workers(monkeypatch):

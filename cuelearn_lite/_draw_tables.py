@@ -55,7 +55,7 @@ def labels_and_measures(
     measures = [*table.attrs.get("measures", []), *as_list(asked)]
     if label in measures or label in DRAW:
         raise ValueError(f"{label!r} changes from draw to draw, so it cannot label the conditions.")
-    known_labels = [*table.attrs.get("labels", []), *WORSE, label]
+    known_labels = [*table.attrs.get("labels", []), *WORSE, "replicate", label]
     unknown = [name for name in numbers if name not in [*measures, *known_labels]]
     measures = [name for name in numbers if name in measures]
     labels = [name for name in names if name not in [*measures, *unknown]]

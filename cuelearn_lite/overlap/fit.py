@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +16,14 @@ from .._draw_tables import draw_table
 from . import _storage
 from ._model.design import Model
 from ._model.grid import By, build_grid
-from ._model.predict import CLOSED_FORM, Measures, clouds, measure_pairs, named_measures
+from ._model.pairs import measure_pairs, pair_up, warn_if_gaps_cancel
+from ._model.predict import clouds, evenly_spaced
 from ._posterior import LAST, Posterior
 from ._sampler import diagnostics
+from .measures import Measures, named_measures
 from .priors import Priors
+
+SIMULATED_DRAWS = 200  # used by default when a measure needs tokens, which are slow to simulate
 
 
 class ConvergenceWarning(UserWarning):
@@ -32,14 +35,17 @@ class MMOFit:
     """The posterior of a multivariate mixed model, from `fit_mmo` or `load_mmo`.
 
     Its methods return tables of draws: label columns, then `chain` and `draw`, then values. Pass
-    them to `summarise` and `difference`. Among the labels are each predictor that was held fixed,
-    with its value; `min_tokens`, the fewest observed tokens in any cell that the row is about (0
-    means that the estimate is borrowed wholly from other cells); and `converged`.
+    them to `summarise` and `difference`. Among the labels are each predictor that was not named,
+    with the value it was held at or the word "averaged"; `min_tokens`, the fewest observed tokens
+    in any cell that the row is about (0 means that the estimate is borrowed wholly from other
+    cells); `extrapolated`, if you gave values for a numeric predictor; and `converged`.
 
     Attributes
     ----------
     dropped : int
         The number of incomplete rows that were left out.
+    outliers : DataFrame
+        The rows that were set aside as gross errors, with the index they had in your table.
     """
 
     model: Model
@@ -47,6 +53,7 @@ class MMOFit:
     priors: Priors
     correlated: bool
     dropped: int
+    outliers: pd.DataFrame
 
     @property
     def draws(self) -> dict[str, np.ndarray]:
@@ -85,7 +92,8 @@ class MMOFit:
     def parameters(self) -> pd.DataFrame:
         """The draws of each fixed effect, SD and correlation, a column each."""
         values = diagnostics.parameters(self.posterior)
-        return self._table(pd.DataFrame(index=[0]), *self._thin(None, 1), values).copy()
+        chain, draw = evenly_spaced(self.posterior, None, rows=1)
+        return self._table(pd.DataFrame(index=[0]), chain, draw, values).copy()
 
     def predict(
         self,
@@ -95,54 +103,59 @@ class MMOFit:
         new: str | Sequence[str] = (),
         tokens: int = 0,
         draws: int | None = None,
-        seed: int | None = None,
+        seed: int | np.random.Generator | None = None,
     ) -> pd.DataFrame:
         """Draws of the expected features, or of tokens, on a grid.
 
         A grouping that is not named is at its average level: the average speaker, the average
         word. A predictor that is not named takes the named speaker's own value if it is constant
-        within speakers. Otherwise it is held at its mean, or at its first level.
+        within speakers. Otherwise a number is held at its mean, and predictions are averaged over
+        a factor's levels with equal weights. A column of just two numbers counts as a factor.
 
         Parameters
         ----------
         by : str, list of str or DataFrame
             Columns whose levels are crossed to make the grid, or the grid itself.
         at : dict, optional
-            A value, or a list of values to cross, for any column.
+            A value, or a list of values to cross, for any column. A number outside the data is
+            marked `extrapolated`, and refused if it is outside by over a quarter of their range.
         new : str or list of str
             Groupings for which each draw invents a new level, such as "speaker" or "word".
         tokens : int
             0 for expected values, or else how many tokens to simulate for each row and draw.
         draws : int, optional
             Use this many evenly spaced draws, not all of them.
-        seed : int, optional
+        seed : int or Generator, optional
 
         Returns
         -------
         DataFrame
             Draws, with a value column for each feature.
         """
-        tokens, new = whole_number("tokens", tokens, 0, MAX_ROWS), as_list(new)
-        grid, counts = build_grid(self.model, by, {} if at is None else at, new)
-        chain, draw = self._thin(draws, len(grid) * max(tokens, 1))
+        tokens = whole_number("tokens", tokens, 0, MAX_ROWS)
+        rows_a_draw = max(tokens, 1)
         rng = np.random.default_rng(seed)
-        found = clouds(self.model, self.posterior.select(chain, draw), grid, rng, new)
-        y = found.tokens(tokens, rng) if tokens else found.mean
-        labels = grid.assign(**dict.fromkeys(new, "new"), min_tokens=counts)
-        values = {name: y[..., k] for k, name in enumerate(self.features)}
-        return self._table(labels, chain.repeat(tokens or 1), draw.repeat(tokens or 1), values)
+        grid = build_grid(self.model, by, at, as_list(new))
+        chain, draw = evenly_spaced(self.posterior, draws, len(grid.rows) * rows_a_draw)
+        selected = self.posterior.select(chain, draw)
+
+        gaussians = clouds(self.model, selected, grid.rows, rng, as_list(new))
+        y = gaussians.tokens(tokens, rng) if tokens else gaussians.mean
+        chain, draw = chain.repeat(rows_a_draw), draw.repeat(rows_a_draw)
+        return self._table(grid.labels, chain, draw, self._by_feature(y))
 
     def overlap(
         self,
         contrast: str,
         by: By = (),
         *,
-        measures: Measures = CLOSED_FORM,
+        measures: Measures = ("bhattacharyya", "euclidean"),
+        levels: Sequence[Any] | None = None,
         at: Mapping[str, Any] | None = None,
         new: str | Sequence[str] = (),
         tokens: int = 1000,
         draws: int | None = None,
-        seed: int | None = None,
+        seed: int | np.random.Generator | None = None,
     ) -> pd.DataFrame:
         """Draws of the overlap between each pair of a factor's levels.
 
@@ -151,11 +164,15 @@ class MMOFit:
         contrast : str
             The factor, such as "vowel". The pair is in the columns `vowel_1` and `vowel_2`.
         by, at, seed
-            As in `predict`. With no speaker in `by`, the result is the average speaker's.
+            As in `predict`. With no speaker in `by`, the result is the average speaker's. Likewise,
+            with a factor such as gender left out, it is the overlap of the two averaged clouds:
+            their centres and log SDs are averaged, and no variance between genders is added.
         measures : list or dict
             "bhattacharyya" and "euclidean" are computed in closed form. "bhattacharyya_kde",
             "pillai" and any function of two (tokens, features) arrays are applied to simulated
             tokens. The keys of a dict name the columns.
+        levels : list, optional
+            The categories to compare. By default, all of them.
         new : str or list of str
             With "speaker", each draw invents one speaker, who says both vowels. With "word", or
             any grouping whose levels mostly lie on one side of the contrast, every token comes
@@ -174,25 +191,22 @@ class MMOFit:
             raise ValueError(f"contrast must be the name of one column, not {contrast!r}.")
         wanted, new = named_measures(measures), as_list(new)
         tokens = whole_number("tokens", tokens, 5, 100_000)
-        if draws is None and not all(how in CLOSED_FORM for how in wanted.values()):
-            draws = min(200, math.prod(self.posterior.shape))
-        grid, counts = build_grid(self.model, by, {} if at is None else at, new, contrast)
-        k = grid[contrast].nunique()
-        if k < 2:
-            raise ValueError(f"The contrast {contrast!r} needs at least two levels.")
-        chain, draw = self._thin(draws, len(grid) * (k - 1) // 2)
-        pairs = np.arange(0, len(grid), k)[:, None, None] + list(combinations(range(k), 2))
-        a, b = pairs.reshape(-1, 2).T
         rng = np.random.default_rng(seed)
-        found = clouds(self.model, self.posterior.select(chain, draw), grid, rng, new, contrast)
-        labels = grid.iloc[a].drop(columns=contrast).assign(**dict.fromkeys(new, "new"))
-        for side, rows in enumerate((a, b), 1):
-            labels.insert(labels.shape[1], f"{contrast}_{side}", grid[contrast].array[rows])
-        labels["min_tokens"] = np.minimum(counts[a], counts[b])
-        values = measure_pairs(found[a], found[b], wanted, tokens, rng)
+        grid = build_grid(self.model, by, at, new, contrast, levels)
+        first, second, labels = pair_up(grid, contrast)
+        if draws is None and not all(measure.of_gaussians for measure in wanted.values()):
+            draws = min(SIMULATED_DRAWS, math.prod(self.posterior.shape))
+        chain, draw = evenly_spaced(self.posterior, draws, len(labels))
+        selected = self.posterior.select(chain, draw)
+
+        gaussians = clouds(self.model, selected, grid.rows, rng, new, contrast)
+        values = measure_pairs(gaussians[first], gaussians[second], wanted, tokens, rng)
+        warn_if_gaps_cancel(self.model, self.posterior, grid.rows, first, second)
         return self._table(labels, chain, draw, values)
 
-    def replicate(self, draws: int = 20, *, seed: int | None = None) -> pd.DataFrame:
+    def replicate(
+        self, draws: int = 20, *, seed: int | np.random.Generator | None = None
+    ) -> pd.DataFrame:
         """Simulated copies of the data, for posterior predictive checks.
 
         Each copy has the observed speakers, words and predictors, with features simulated from
@@ -202,21 +216,21 @@ class MMOFit:
         ----------
         draws : int
             The number of copies, at most 25 a chain.
-        seed : int, optional
+        seed : int or Generator, optional
 
         Returns
         -------
         DataFrame
             The rows of `data` for one copy after another, numbered in `replicate`.
         """
-        rows, rng = self.model.data.drop(columns=self.features), np.random.default_rng(seed)
         whole_number("draws", draws, 1, MAX_ROWS)
-        chain, draw = self._thin(draws, len(rows), last=LAST)
-        y = clouds(self.model, self.posterior.select(chain, draw, last=True), rows, rng).tokens(
-            1, rng
-        )
-        values = {name: y[..., k] for k, name in enumerate(self.features)}
-        table = self._table(rows, chain, draw, values)
+        rng = np.random.default_rng(seed)
+        rows = self.model.data.drop(columns=self.features)
+        chain, draw = evenly_spaced(self.posterior, draws, len(rows), last=LAST)
+        selected = self.posterior.select(chain, draw, last=True)
+
+        y = clouds(self.model, selected, rows, rng).tokens(1, rng)
+        table = self._table(rows, chain, draw, self._by_feature(y))
         table.insert(0, "replicate", np.tile(np.arange(len(draw)), len(rows)))
         return table.sort_values("replicate", kind="stable", ignore_index=True)
 
@@ -230,18 +244,22 @@ class MMOFit:
         _storage.write(self, Path(path).expanduser())
 
     def __repr__(self) -> str:
-        model, (chains, length) = self.model, self.posterior.shape
+        model = self.model
+        lines = [f"MMOFit ({'converged' if self.converged else 'NOT CONVERGED'})", self.formula]
+        if model.formula.sigma_text:
+            lines.append(f"sigma: {model.formula.sigma_text}")
+        if not self.correlated:
+            lines.append("no correlations between features")
         sizes = [f"{len(levels):,} × {':'.join(group)}" for group, levels in model.levels.items()]
-        lines = [
-            f"MMOFit ({'converged' if self.converged else 'NOT CONVERGED'})",
-            self.formula,
-            model.formula.sigma_text and f"sigma: {model.formula.sigma_text}",
-            not self.correlated and "no correlations between features",
-            ", ".join([f"{len(model.data):,} tokens", *sizes]),
-            self.dropped and f"{self.dropped:,} incomplete rows left out",
-            not self.converged and f"{chains} chains of {length:,} draws; {self._worst()}",
-        ]
-        return "\n  ".join(str(line) for line in lines if line)
+        lines.append(", ".join([f"{len(model.data):,} tokens", *sizes]))
+        if self.dropped:
+            lines.append(f"incomplete rows left out: {self.dropped:,}")
+        if len(self.outliers):
+            lines.append(f"gross errors set aside: {len(self.outliers):,}")
+        chains, length = self.posterior.shape
+        lines.append(f"{chains} chain{'s' if chains > 1 else ''} of {length:,} draws")
+        lines.append(self._worst())
+        return "\n  ".join(lines)
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:
@@ -259,18 +277,8 @@ class MMOFit:
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=depth)
 
-    def _thin(self, count: int | None, rows: int, last: int | None = None) -> tuple[Any, Any]:
-        """The chain and draw numbers of `count` evenly spaced draws, from each chain's `last`."""
-        chains, length = self.posterior.shape
-        last = min(last or length, length)
-        count = chains * last if count is None else whole_number("draws", count, 1, chains * last)
-        if rows * count > MAX_ROWS:
-            raise ValueError(
-                f"The result would have {rows * count:,} rows, over the limit of {MAX_ROWS:,}. "
-                "Ask for fewer with draws=, or use a smaller grid."
-            )
-        chain, draw = np.divmod(np.arange(count) * chains * last // count, last)
-        return chain, draw + length - last
+    def _by_feature(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: y[..., k] for k, name in enumerate(self.features)}
 
     def _table(self, labels: pd.DataFrame, chain: Any, draw: Any, values: Any) -> pd.DataFrame:
         self._warn(depth=4)

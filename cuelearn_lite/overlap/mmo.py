@@ -1,22 +1,27 @@
-"""Modelled Multivariate Overlap: fitting the mixed model, and opening a saved fit."""
+"""Modelled Multivariate Overlap: fitting the mixed model, and opening a saved fit.
 
-import warnings
+A token's features y are a sum of parts:
+
+    y = Xβ + Z u_speaker + Z u_word + ε,    u ~ N(0, Ω) for each grouping,    ε ~ N(0, Σ).
+
+The formula makes the design matrices X and Z. The SDs in Σ may have a formula of the same kind,
+on the log scale. The sampler draws β, u, Ω and Σ from their posterior.
+"""
+
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from .._checks import DataWarning, as_list, choice, require_columns, usable_rows
+from .._checks import as_list, choice, require_columns
 from . import _storage
 from ._model.design import CODINGS, Model
 from ._model.formula import Formula
-from ._sampler.inputs import Design
+from ._model.tokens import groupings_to_keep, prepare
 from ._sampler.run import sample
 from .fit import MMOFit
 from .priors import Priors
-
-RESERVED = {"chain", "draw", "converged", "min_tokens", "replicate", "Intercept"}
 
 
 def fit_mmo(
@@ -25,13 +30,14 @@ def fit_mmo(
     *,
     sigma: str | None = None,
     correlated: bool = True,
-    coding: str = "treatment",
+    coding: str | None = None,
+    outliers: str = "drop",
     priors: Priors | None = None,
     keep: str | Sequence[str] = (),
     chains: int = 4,
     draws: int | None = None,
     max_draws: int = 10_000,
-    seed: int | None = None,
+    seed: int | np.random.Generator | None = None,
     workers: int | None = None,
 ) -> MMOFit:
     """Fit a Bayesian mixed model to one or more features jointly.
@@ -44,7 +50,8 @@ def fit_mmo(
         ``center(x)``, ``poly(x, 2)``, the splines ``ns(x, 3)`` and ``bs(x, 4)``, and
         ``factor(x)``, which makes a numeric column a factor throughout the model. Groupings may
         be crossed, nested (``a/b``) or combined (``a:b``), and each one's effects are correlated
-        across terms and features. Any column name works in backticks, and most work bare.
+        across terms and features, with or without a tag such as brms's ``(1|p|speaker)``. Any
+        column name works in backticks, and most work bare.
     data : DataFrame
         A row per token. Incomplete rows are left out, with a warning that counts them. A factor's
         levels follow its categorical order, or else the alphabet; the first is the reference.
@@ -52,8 +59,13 @@ def fit_mmo(
         Terms for the log of each residual SD, such as ``"vowel + (1 + vowel|speaker)"``.
     correlated : bool
         False gives the univariate model, with every correlation between features fixed at 0.
-    coding : {"treatment", "sum", "helmert"}
-        How factors become numbers, as in R.
+    coding : {"treatment", "sum", "helmert"}, optional
+        By default, coefficients are reported as differences from each factor's first level, but
+        the priors treat all levels alike, so no overlap depends on their names or order. Naming
+        a coding puts the priors on its own contrasts, as brms does.
+    outliers : {"drop", "keep"}
+        Gross errors of measurement (see `find_outliers`) are set aside, with a warning, and listed
+        in the fit's `outliers`. Tokens are judged within each speaker and each cell of the factors.
     priors : Priors, optional
         The defaults follow the scale of the data.
     keep : str or list of str
@@ -65,7 +77,7 @@ def fit_mmo(
         Draws a chain. By default, sampling goes on until it has converged (every R-hat at most
         1.01, every bulk effective sample size at least 400) or has reached `max_draws`.
     max_draws : int
-    seed : int, optional
+    seed : int or Generator, optional
     workers : int, optional
         Processes to use. The result does not depend on it.
 
@@ -92,36 +104,23 @@ def fit_mmo(
     priors = priors or Priors()
     require_columns(data, [])
     parsed = Formula(formula, sigma, data.columns)
-    require_columns(data, parsed.alias)
-    if taken := RESERVED & set(parsed.alias):
-        raise ValueError(f"The results have their own column called {taken.pop()!r}. Rename yours.")
-    numeric = parsed.features + [
-        name
-        for name in parsed.predictors
-        if name in parsed.transformed - parsed.factors
-        or (name not in parsed.factors and data[name].infer_objects().dtype.kind in "fiu")
-    ]
-    labels = [name for name in parsed.alias if name not in numeric]
-    rows, dropped = usable_rows(data, numeric, labels, measured=parsed.features)
-    for name in labels:
-        if dropped and len(lost := data[name][~data[name].isin(rows[name])].dropna().unique()):
-            message = f"No complete row is left for {len(lost):,} of {name!r}: {lost[:5].tolist()}."
-            warnings.warn(message, DataWarning, stacklevel=2)
-        rows[name] = _as_factor(rows[name])
-    model = Model(parsed, rows, coding)
+    parsed.refuse_misreadings(correlated)
+
+    tokens, set_aside, incomplete = prepare(data, parsed, outliers)
+    model = Model(parsed, tokens, coding)
     design = model.design()
     posterior = sample(
         design,
         priors=priors,
         correlated=correlated,
-        keep=_kept(design, as_list(keep)),
+        keep=groupings_to_keep(design, as_list(keep)),
         chains=chains,
         draws=draws,
         max_draws=max_draws,
         seed=seed,
         workers=workers,
     )
-    fit = MMOFit(model, posterior, priors, bool(correlated), dropped)
+    fit = MMOFit(model, posterior, priors, bool(correlated), incomplete, set_aside)
     fit._warn()
     return fit
 
@@ -149,26 +148,3 @@ def load_mmo(path: str | Path) -> MMOFit:
     fit = MMOFit(**_storage.read(Path(path).expanduser()))
     fit._warn()
     return fit
-
-
-def _as_factor(column: pd.Series) -> pd.Series:
-    """Labels as a categorical with no unused levels, whose levels a file can hold."""
-    factor = column.astype("category").cat.remove_unused_categories().cat
-    levels = factor.categories.tolist()
-    if not all(isinstance(level, str | int | float) for level in levels):
-        levels = [str(level) for level in levels]
-    return pd.Series(pd.Categorical.from_codes(factor.codes, levels, ordered=factor.ordered))
-
-
-def _kept(design: Design, asked: list[str]) -> list[str]:
-    """The groupings whose effects are stored for every draw."""
-    groups = [*design.mean.groups, *(design.sigma.groups if design.sigma else ())]
-    for name in asked:
-        choice("keep", name, dict.fromkeys(group.name for group in groups))
-    return asked + [
-        group.name
-        for group in groups
-        if len(group.levels) <= 200
-        or len(group.terms) > 1
-        or np.median(np.bincount(group.index)) >= 10
-    ]

@@ -1,5 +1,7 @@
 """Formulas and design matrices, against matrices written out by hand."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,6 +87,57 @@ def test_curves_span_polynomials_and_keep_their_knots(tokens, term, degree):
 
 
 @pytest.mark.parametrize(
+    "term",
+    "ns(x,1) ns(x,2) ns(x,3) ns(x,5) bs(x,3) bs(x,6) poly(x,1) poly(x,3) scale(x)".split(),
+)
+def test_curves_are_those_of_r_inside_and_outside_the_data(term):
+    key = pd.read_csv(Path(__file__).parents[1] / "reference" / "curves.csv")
+    fitted = key.query("fitted == 1")[["x"]]
+    bound = model(f"y ~ {term}", fitted.assign(y=np.sin(np.arange(30))))
+    names = list(bound.design().mean.terms[1:])
+    assert np.allclose(bound.matrix(bound.formula.mean.fixed, key)[:, 1:], key[names], atol=1e-8)
+
+
+@pytest.mark.parametrize("term", ["ns(x, 3)", "bs(x, 5)"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_spline_survives_many_tokens_at_one_end(tokens, term, sign):
+    data = tokens.assign(x=sign * tokens.duration.clip(lower=0.16))
+    X = model(f"F1 ~ {term}", data).design().mean.X
+    assert np.allclose(X @ np.linalg.lstsq(X, data.x)[0], data.x)
+
+
+def test_brms_tags_change_nothing_unless_they_ask_for_another_model(tokens):
+    tagged = model("F1 + F2 ~ vowel + (1|p|town) + (1 + vowel | q | speaker)", tokens).design()
+    assert [(group.name, len(group.terms)) for group in tagged.mean.groups] == [
+        ("town", 1),
+        ("speaker", 3),
+    ]
+    for options in ({"sigma": "(1|p|speaker)"}, {"correlated": False}):
+        with pytest.raises(ValueError, match=r"Write \(1\|speaker\)"):
+            cl.fit_mmo("F1 + F2 ~ (1|p|speaker)", tokens, **options)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["vowel", "context*vowel", "0 + vowel", "vowel*duration", "context/vowel", "vowel:town"],
+)
+def test_reordering_levels_only_rotates_each_block_of_the_default_prior(tokens, terms):
+    def prior_columns(data):
+        design = model(f"F1 ~ ({terms}|speaker)", data, None, f"({terms}|speaker)").design()
+        for (group,) in (design.mean.groups, design.sigma.groups):
+            yield group.Z @ group.basis, group.blocks
+
+    reordered = tokens.assign(
+        vowel=tokens.vowel.cat.reorder_categories(["æ", "ɪ", "ɛ"]),
+        context=tokens.context.cat.reorder_categories(["nasal", "oral"]),
+    )
+    for (A, blocks), (B, _) in zip(prior_columns(tokens), prior_columns(reordered), strict=True):
+        for block in set(blocks):
+            a, b = A[:, blocks == block], B[:, blocks == block]
+            assert np.allclose(a @ a.T, b @ b.T)
+
+
+@pytest.mark.parametrize(
     "name", ["F1@50%", "F1(Hz)", "plt.vclass", "F1 (Hz)", "F1-mid", "durée", "log", "v1", "class"]
 )
 @pytest.mark.parametrize("role", ["F2", "context", "speaker", "duration"])
@@ -135,6 +188,8 @@ def test_python_in_a_column_name_or_label_stays_text(tokens, capsys):
         ("F1 ~ duration^2", r"\^2"),
         ("F1 ~ (vowel||speaker)", r"\|\|"),
         ("F1 ~ (1|town|speaker)", "Cannot read"),
+        ("F1 ~ bs(duration, degree=4)", "always cubic"),
+        ("F1 ~ bs(duration, 2)", "size of 3 or more"),
         ("F1 ~ vowel*(1|speaker)", "Cannot read"),
         ("F1 ~ (1|speaker", "Cannot read"),
         ("F1 ~ vowel +", "Cannot read"),
@@ -147,14 +202,14 @@ def test_python_in_a_column_name_or_label_stays_text(tokens, capsys):
         ("vowel ~ context", "'vowel' must hold numbers"),
         ("F1 ~ duration + ms", "rank-deficient: 'ms'"),
         ("F1 ~ town + city", r"rank-deficient: 'city\[B\]'"),
-        ("F1 ~ context*coda", "No token has context = oral and coda = m"),
+        ("F1 ~ context*coda", "No token has context = 'oral' and coda = 'm'"),
         ("F1 ~ (1|corpus)", "'corpus' has only one level"),
         ("F1 ~ corpus", "'corpus' has only one value"),
         ("F1 ~ (1|id)", "'id' has one token a level"),
         ("F1 ~ factor(id)", "240 coefficients"),
         ("duration + ms ~ vowel", "'ms' is constant, or follows"),
         ("ms ~ duration", "fit 'ms' exactly"),
-        ("F1 ~ (1|chain)", "own column called 'chain'"),
+        ("F1 ~ (1|chain)", "own column 'chain'"),
     ],
 )
 def test_errors_are_in_the_users_terms(tokens, formula, message):

@@ -75,9 +75,95 @@ def test_held_values_are_reported_and_speakers_keep_their_own(fit, tokens):
     by_speaker = cl.summarise(fit.predict("speaker")).query("measure == 'F1'")
     assert by_speaker.gender.tolist() == ["f", "m"] * 4
     assert np.allclose(by_speaker.duration, tokens.duration.mean())
-    assert set(by_speaker.context) == {"oral"}
+    assert set(by_speaker.context) == {"averaged"}
     assert len(cl.summarise(fit.predict(["gender", "speaker"]))) == 8 * 2
     assert set(fit.predict("speaker", at={"gender": "m"}).gender) == {"m"}
+
+
+def test_a_factor_left_out_is_averaged_with_equal_weights(tokens):
+    lopsided = tokens[(tokens.gender == "f") | (tokens.index % 4 == 0)]
+    formula = "F1 + F2 ~ vowel*gender + context + (1 + context|speaker) + (1|speaker:context)"
+    fit = quick(formula, lopsided, sigma="gender")
+    for by, left_out in [("vowel", "gender"), ("speaker", "context"), ("gender", "vowel")]:
+        each = fit.predict([by, left_out]).groupby([by, "draw"]).F1.mean()
+        assert np.allclose(fit.predict(by).F1, each)
+        assert set(fit.predict(by)[left_out]) == {"averaged"}
+
+    # The clouds have the average centres and the average log SDs.
+    draw = fit.parameters().iloc[0]
+    log_sd = [
+        draw[f"b_sigma_{f}_Intercept"] + draw[f"b_sigma_{f}_gender[m]"] / 2 for f in fit.features
+    ]
+    rho = draw["rescor__F1__F2"]
+    cov = np.outer(np.exp(log_sd), np.exp(log_sd)) * [[1, rho], [rho, 1]]
+    a, b, _ = fit.predict("vowel", draws=1)[fit.features].to_numpy()
+    assert fit.overlap("vowel").bhattacharyya[0] == pytest.approx(cl.bhattacharyya(a, cov, b, cov))
+
+
+def test_gaps_that_cancel_in_the_average_are_pointed_out(tokens):
+    opposite = tokens.assign(F1=tokens.F1 * np.where(tokens.gender == "f", 1, -1))
+    with pytest.warns(cl.DataWarning, match="Averaged over.*gender"):
+        quick("F1 ~ vowel*gender", opposite).overlap("vowel")
+
+
+def test_a_new_speaker_from_an_averaged_town_is_still_one_speaker(tokens):
+    formula = "F1 ~ gender + (1|gender:speaker)"
+    fit = cl.fit_mmo(formula, tokens, chains=1, draws=500, seed=1)
+    shift = fit.predict(new="speaker", seed=1).F1 - fit.predict().F1
+    sd = fit.parameters()["sd_gender:speaker__F1_Intercept"]
+    assert np.std(shift / sd) == pytest.approx(1, abs=0.12)
+
+
+def test_levels_picks_the_pair(fit):
+    found = fit.overlap("vowel", levels=["/æ/", "ɪ"], measures={"gap": "euclidean"})
+    assert set(zip(found.vowel_1, found.vowel_2, strict=True)) == {("/æ/", "ɪ")}
+    expected = fit.overlap("vowel").query("vowel_1 == 'ɪ' and vowel_2 == '/æ/'").euclidean
+    assert np.allclose(found.gap, expected)
+
+
+def test_values_just_outside_the_data_are_marked(fit, tokens):
+    top = tokens.duration.max()
+    with pytest.warns(cl.DataWarning, match="outside the range"):
+        draws = fit.overlap("vowel", at={"duration": [top, top + 0.3]}, levels=["ɪ", "ɛ"])
+    assert cl.summarise(draws, measures="euclidean").extrapolated.tolist() == [False, True]
+    assert cl.difference(draws, "duration", top, top + 0.3).extrapolated.all()
+
+
+def test_a_value_far_outside_its_own_cell_is_marked_and_a_wrong_unit_refused(tokens):
+    data = tokens.assign(town=tokens.age > 35, ms=30 + 30 * (tokens.duration - 2) ** 2)
+    fit = quick("F1 ~ town + age + ms", data)
+    with pytest.warns(cl.DataWarning, match="outside the range"):
+        assert fit.predict("town", at={"age": 20}, draws=1).extrapolated.tolist() == [False, True]
+    with pytest.raises(ValueError, match="same units"):
+        fit.predict(at={"ms": 0.1})
+
+
+def test_numeric_codes_give_the_factors_answer_or_are_refused(tokens):
+    data = tokens.assign(code=tokens.vowel.cat.codes.map({0: 1, 1: 3, 2: 2}), male=tokens.age % 2)
+    slope = quick("F1 ~ code + context", data)
+    for ask in (
+        lambda: slope.overlap("code"),
+        lambda: slope.overlap("code", levels=[1, 2]),
+        lambda: slope.overlap("context", "code"),
+        lambda: slope.overlap("context", at={"code": 2}),
+        lambda: slope.predict("code"),
+        lambda: slope.predict(pd.DataFrame({"code": [1, 2, 3]})),
+    ):
+        with pytest.raises(ValueError, match=r"factor\(code\)"):
+            ask()
+    steps = quick("F1 ~ step", data.assign(step=tokens.vowel.cat.codes))  # a true slope
+    assert np.allclose(np.diff(steps.predict(at={"step": [0, 2]}, draws=1).F1), 2, atol=0.3)
+
+    numbers, labels = (quick(f"F1 ~ vowel*{x} + (1|speaker)", data) for x in ("male", "gender"))
+    assert np.allclose(numbers.overlap("vowel").euclidean, labels.overlap("vowel").euclidean)
+    assert np.allclose(numbers.overlap("male").euclidean, labels.overlap("gender").euclidean)
+
+
+def test_printing_shows_the_chains_and_the_worst_diagnostics(fit):
+    table = fit.diagnostics()
+    assert "2 chains of 300 draws" in repr(fit)
+    assert f"R-hat {table.r_hat.max():.3f}" in repr(fit)
+    assert f"ESS {table.ess_bulk.min():.0f}" in repr(fit)
 
 
 def test_a_numeric_speaker_level_predictor_takes_each_speakers_value(tokens):
@@ -163,14 +249,19 @@ def test_nested_speakers_are_not_crossed_with_other_towns(tokens):
         ({"by": "word"}, "only one vowel"),
         ({"at": {"speaker": "nobody"}}, "nobody"),
         ({"at": {"duration": np.nan}}, "finite number"),
-        ({"at": {"vowel": "ɪ"}}, "two levels"),
+        ({"at": {"vowel": "ɪ"}}, "2 to 100 levels"),
+        ({"levels": ["ɪ", "u"]}, "fitted levels.*'u'"),
+        ({"levels": ["ɪ", "ɛ"], "at": {"vowel": ["ɪ", "ɛ"]}}, "not both"),
+        ({"at": {"duration": 25}}, "far outside"),
+        ({"at": {"duration": [1, -9]}}, "-9 is far outside"),
+        ({"by": pd.DataFrame({"duration": [1, 25]})}, "far outside"),
         ({"by": "speaker", "new": "speaker"}, "cannot be new"),
         ({"measures": "hellinger"}, "hellinger"),
         ({"measures": {"odd": lambda a, b: a}}, "one finite number"),
         ({"measures": {"context": "euclidean"}}, "two columns"),
         ({"at": ["duration"]}, "must be a dict"),
         ({"draws": 601}, "1 to 600"),
-        ({"at": {"duration": range(20_000)}}, "over the limit"),
+        ({"at": {"duration": np.linspace(0, 3, 20_000)}}, "over the limit"),
     ],
 )
 def test_bad_requests_are_refused(fit, options, message):

@@ -32,7 +32,8 @@ def published(method):
 @pytest.mark.parametrize("name, sigma", [("minimal", None), ("modelled_sigma", SIGMA)])
 def test_raleigh_agrees_with_the_reference_posterior(name, sigma):
     vowels = cl.datasets.raleigh().iloc[key("raleigh_50_rows")]
-    fit, reference = cl.fit_mmo(MINIMAL, vowels, sigma=sigma, seed=1), key(f"raleigh_{name}")
+    fit = cl.fit_mmo(MINIMAL, vowels, sigma=sigma, coding="treatment", seed=1)
+    reference = key(f"raleigh_{name}")
     assert fit.converged
     average = cl.summarise(fit.overlap("vowel", ["context"])).assign(speaker="average")
     found = pd.concat([average, cl.summarise(fit.overlap("vowel", ["speaker", "context"]))])
@@ -85,6 +86,49 @@ def test_overlap_does_not_depend_on_units(sigma):
         overlap = fit.overlap("vowel", ["speaker", "context"], measures="bhattacharyya")
         found.append(cl.summarise(overlap).estimate)
     assert np.ptp(found, axis=0).max() < 0.03
+
+
+@pytest.fixture(scope="module")
+def hertz():
+    """2,000 tokens from ten speakers, with a true BA of 0.46."""
+    rng, n = np.random.default_rng(0), 2000
+    vowel, speaker = rng.integers(2, size=n), rng.integers(10, size=n)
+    F1 = 450 + 125 * vowel + rng.normal(0, 30, 10)[speaker] + rng.normal(0, 50, n)
+    table = {"F1": F1, "F2": rng.normal(1900, 120, n), "vowel": np.array(["ɪ", "ɛ"])[vowel]}
+    table |= {"speaker": speaker, "word": 2 * rng.integers(150, size=n) + vowel}
+    return pd.DataFrame(table, index=[f"token {i}" for i in range(n)])
+
+
+@pytest.mark.filterwarnings("ignore::cuelearn_lite.ConvergenceWarning")
+@pytest.mark.parametrize("fault", ["9999", "F2 as F1"])
+def test_gross_errors_are_set_aside_listed_and_saved(hertz, fault, tmp_path):
+    def fit(data, **options):
+        formula = "F1 + F2 ~ vowel + (1|word) + (1|speaker)"
+        return cl.fit_mmo(formula, data, chains=1, draws=100, seed=1, **options)
+
+    def affinity(fit):
+        return fit.overlap("vowel").bhattacharyya.mean()
+
+    dirty, wrong = hertz.copy(), hertz.index[[7]] if fault == "9999" else hertz.index[5::50]
+    dirty.loc[wrong, "F1"] = 9999 if fault == "9999" else dirty.F2[wrong]
+    clean = fit(hertz)
+    assert clean.outliers.empty and affinity(clean) == pytest.approx(0.46, abs=0.03)
+    with pytest.warns(cl.DataWarning, match=f"Set aside {len(wrong)} of 2,000"):
+        screened = fit(dirty)
+    assert affinity(screened) == pytest.approx(affinity(clean), abs=0.02)
+    assert screened.outliers.F1.to_dict() == dirty.F1[wrong].to_dict()
+    assert len(screened.data) == 2000 - len(wrong)
+    screened.save(tmp_path / "fit")
+    pd.testing.assert_frame_equal(cl.load_mmo(tmp_path / "fit").outliers, screened.outliers)
+    assert affinity(fit(dirty, outliers="keep")) > 0.85
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1], [1.0, 2.0], [True, False], ["b", "p"], [0, 1] * 50 + [9]]
+)
+def test_two_way_responses_are_sent_to_the_listener_fits(hertz, values):
+    with pytest.raises(ValueError, match="'heard'.*fit_psychometric"):
+        cl.fit_mmo("F1 + heard ~ vowel", hertz.assign(heard=np.resize(values, len(hertz))))
 
 
 @pytest.mark.filterwarnings("ignore::cuelearn_lite.ConvergenceWarning")

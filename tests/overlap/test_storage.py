@@ -1,6 +1,7 @@
-"""Saved fits. `version-1.mmo` is a fit to simulated data, and must never be regenerated."""
+"""Saved fits. The `version-*` files are fits to simulated data, and must never be regenerated."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +28,46 @@ def test_a_file_of_the_first_version_gives_what_it_gave_when_written():
     fit = cl.load_mmo(FIRST)
     overlap = fit.overlap("vowel", ["speaker", "context"])
     assert overlap.bhattacharyya.mean() == pytest.approx(0.7064121556)
-    assert fit.predict(at={"duration": 0.1}).F1.mean() == pytest.approx(-0.9158834254)
+    assert fit.predict(
+        at={"duration": 0.1, "context": "oral", "vowel": "ɪ"}
+    ).F1.mean() == pytest.approx(-0.9158834254)
     assert len(fit.replicate(2, seed=1)) == 2 * len(fit.data) == 320
+
+
+@pytest.mark.filterwarnings("ignore:.*outside the range")
+@pytest.mark.parametrize("name", ["version-1-curves", "version-2"])
+def test_curves_predict_as_when_written_and_again_after_saving(name, tmp_path):
+    expected = pd.read_csv(FIRST.with_name(f"{name}.csv"))
+    grid = expected[["vowel", "speaker", "duration", "rate", "pitch"]]
+    fit = cl.load_mmo(FIRST.with_name(f"{name}.mmo"))
+    fit.save(tmp_path / "again")
+    for opened in (fit, cl.load_mmo(tmp_path / "again")):
+        draws = opened.predict(grid)[["F1", "F2"]].to_numpy().reshape(len(grid), -1, 2)
+        assert np.allclose(draws.mean(axis=1), expected[["F1", "F2"]], rtol=0, atol=1e-9)
+        affinity = opened.overlap("vowel", grid.drop(columns="vowel")).bhattacharyya.to_numpy()
+        assert np.allclose(affinity.reshape(len(grid), -1).mean(axis=1), expected.bhattacharyya)
+        assert list(opened.outliers.index) == ([7] if name == "version-2" else [])
+
+
+def test_saving_keeps_permissions_and_links(tmp_path):
+    fit, real, link = cl.load_mmo(FIRST), tmp_path / "real", tmp_path / "link"
+    link.symlink_to(real)
+    for mode in (None, 0o600, 0o664):
+        if mode:
+            real.write_bytes(b"older")
+            real.chmod(mode)
+            os.utime(real, (0, 0))
+        fit.save(link)
+        assert link.is_symlink() and cl.load_mmo(real).formula == fit.formula
+        assert mode in (None, real.stat().st_mode & 0o777) and real.stat().st_mtime > 0
+
+
+@pytest.mark.parametrize("name", ["missing/fit.mmo", "folder"])
+def test_an_error_in_saving_names_the_users_path(tmp_path, name):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises((FileNotFoundError, IsADirectoryError)) as caught:
+        cl.load_mmo(FIRST).save(tmp_path / name)
+    assert caught.value.filename == str(tmp_path / name) and "partial" not in str(caught.value)
 
 
 def test_a_round_trip_changes_nothing(tmp_path):
@@ -68,7 +107,8 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
 @pytest.mark.parametrize(
     "changes, message",
     [
-        ({"version": 2}, "version 2; upgrade"),
+        ({"version": 3}, "version 3; upgrade"),
+        ({"rescor_by": ["vowel"]}, "correlations; upgrade"),
         ({"format": "other"}, "format"),
         ({"formula": "F1 + F2 ~ vowel"}, "not those of its formula"),
         ({"formula": "F1 + F2 ~ print('ran')"}, "supported syntax"),

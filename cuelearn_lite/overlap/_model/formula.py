@@ -21,11 +21,12 @@ FUNCTIONS = {
     "C": "{}",
     "poly": "poly({}, {})",
     "bs": "bs({}, df={})",
-    "ns": "cr({}, df={}, constraints='center')",
+    "ns": "ns({}, df={})",
 }
 CALL = re.compile(rf"({'|'.join(FUNCTIONS)})\(\s*")
 CALL_END = re.compile(r"\s*(?:,\s*(?:(?:df|degree)\s*=\s*)?([1-9]\d?)\s*)?\)")
 OPERATOR = re.compile(r"\s*(\)\s*\^\s*[23](?![\w.])|[-+*/:()~]|\|(?!\|))\s*")
+TAG = re.compile(r"\|\s*(\w+)\s*\|(?!\|)")  # the p of brms's (1|p|speaker)
 GROUP = re.compile(r"\+ \( ([^|]+) \| (v\d+(?: [:/] v\d+)*) \)")
 SYNTAX = (
     "A formula looks like 'F1 + F2 ~ context*vowel + (1|word) + (1 + vowel|speaker)'. It may use "
@@ -51,6 +52,9 @@ class Formula:
         self.alias: dict[str, str] = {}
         self.factors: set[str] = set()  # numbers that factor() turns into labels
         self.transformed: set[str] = set()
+        self.splines: dict[str, str] = {}  # each call of ns or bs, and the name it is rewritten to
+        self.spline_degree = False  # whether a spline's size was written as degree=
+        self.tags: list[set[str]] = []  # those of the mean's formula, then of sigma's
 
         left, *right = self._rewrite(text).split(" ~ ")
         if len(right) != 1 or not re.fullmatch(r"v\d+( \+ v\d+)*", left):
@@ -74,11 +78,37 @@ class Formula:
         columns = list(self.alias)
         return list(dict.fromkeys(columns[int(i)] for i in re.findall(r"v(\d+)", code)))
 
+    def refuse_misreadings(self, correlated: bool) -> None:
+        """Refuse what R would accept, but take to mean another model than the one fitted here."""
+        if self.spline_degree:
+            raise ValueError("Splines are always cubic. Give their size, as in bs(x, df=5).")
+        tags = set.union(*self.tags)
+        if columns := tags & set(self.columns):
+            tag = columns.pop()
+            raise ValueError(
+                f"Cannot read |{tag}|, because {tag!r} is a column. For nested groupings write "
+                f"(1|{tag}/speaker). A brms tag can be left out: (1|p|speaker) is (1|speaker)."
+            )
+        if tags and not correlated:
+            raise ValueError(
+                "A tag, as in (1|p|speaker), correlates the features' effects, but "
+                "correlated=False forbids that. Write (1|speaker)."
+            )
+        if self.sigma is not None and set.intersection(*self.tags):
+            raise ValueError(
+                "The formula and sigma share a tag, as in (1|p|speaker), but effects on the mean "
+                "and on sigma cannot be correlated. Write (1|speaker) in both."
+            )
+
     def _rewrite(self, text: str) -> str:
         if not isinstance(text, str) or not 0 < len(text.strip()) <= 2000:
             raise ValueError(f"A formula must be a string of 1 to 2,000 characters. {SYNTAX}")
         pieces, rest = [], text.strip()
+        self.tags.append(set())
         while rest:
+            if tag := TAG.match(rest):  # features' effects are correlated with or without it
+                self.tags[-1].add(tag[1])
+                rest = "|" + rest[tag.end() :]
             found = OPERATOR.match(rest) or re.match(r"([01])(?=[\s+\-|)]|$)\s*", rest)
             if found and not self._bare_column(rest):
                 piece, rest = found[1], rest[found.end() :]
@@ -112,13 +142,7 @@ class Formula:
         elif name := self._bare_column(rest):
             rest = rest[len(name) :]
         elif (call := CALL.match(rest)) and depth < 3:
-            inner, after = self._variable(rest[call.end() :], depth + 1)
-            template, end = FUNCTIONS[call[1]], CALL_END.match(after)
-            is_factor = template == "{}"
-            if not end or bool(end[1]) != (template.count("{}") == 2) or is_factor and "(" in inner:
-                raise ValueError(f"Cannot read the call at {rest[:40]!r}. {SYNTAX}")
-            (self.factors if is_factor else self.transformed).update(self.names(inner))
-            return template.format(inner, end[1]), after[end.end() :]
+            return self._call(call[1], rest[call.end() :], depth)
         else:
             word = re.match(r"[^\W\d][^\s+\-*/:()|~,^]*+(?!\()", rest)
             if not word or word[0] in self.columns:
@@ -128,6 +152,21 @@ class Formula:
             name = word[0]
         require_columns(pd.DataFrame(columns=self.columns), [name])
         return self.alias.setdefault(name, f"v{len(self.alias)}"), rest
+
+    def _call(self, function: str, rest: str, depth: int) -> tuple[str, str]:
+        """Rewrite a call whose arguments `rest` starts with, and return what is left."""
+        argument, after = self._variable(rest, depth + 1)
+        template, end = FUNCTIONS[function], CALL_END.match(after)
+        takes_size, is_factor = template.count("{}") == 2, template == "{}"
+        if not end or bool(end[1]) != takes_size or (is_factor and "(" in argument):
+            raise ValueError(f"Cannot read the call at {f'{function}({rest}'[:40]!r}. {SYNTAX}")
+        (self.factors if is_factor else self.transformed).update(self.names(argument))
+        code = template.format(argument, end[1])
+        if function in ("ns", "bs"):  # numbered, as in ns0(v2, df=3), so that each keeps its knots
+            self.spline_degree |= "degree" in end[0]
+            numbered = self.splines.setdefault(code, f"{function}{len(self.splines)}")
+            code = numbered + code.removeprefix(function)
+        return code, after[end.end() :]
 
     def _terms(self, code: str, text: str) -> Terms:
         """Split the `(terms | grouping)` parts from the fixed effects."""

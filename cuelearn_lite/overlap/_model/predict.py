@@ -1,38 +1,54 @@
 """The Gaussian that each posterior draw implies for each row of a grid."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._parallel import progress
-from .._posterior import Part, Posterior
+from ..._checks import MAX_ROWS, cell_numbers, whole_number
+from .._posterior import GroupDraws, Part, Posterior
 from .design import Model
 from .formula import Terms
-from .grid import innermost
-
-Measure = Callable[[np.ndarray, np.ndarray], Any]
-Measures = str | Measure | Sequence[str | Measure] | Mapping[str, str | Measure]
-CLOSED_FORM = ("bhattacharyya", "euclidean")
-FROM_TOKENS = ("bhattacharyya_kde", "pillai")
+from .grid import with_every_level
 
 
 @dataclass(frozen=True)
 class Clouds:
-    """Means (rows, draws, d) and covariances (rows, draws, d, d); a shared one has one row."""
+    """Gaussians for some rows and draws. A covariance that all rows share has only one row."""
 
-    mean: np.ndarray
-    cov: np.ndarray
+    mean: np.ndarray  # (row, draw, feature)
+    cov: np.ndarray  # (row, draw, feature, feature)
 
     def __getitem__(self, rows: Any) -> "Clouds":
         return Clouds(self.mean[rows], self.cov if len(self.cov) == 1 else self.cov[rows])
 
     def tokens(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Simulated tokens, (rows, draws, n, d)."""
-        z = rng.standard_normal((*self.mean.shape[:2], n, self.mean.shape[2]))
+        """Simulated tokens: (row, draw, token, feature)."""
+        rows, draws, features = self.mean.shape
+        z = rng.standard_normal((rows, draws, n, features))
         return self.mean[:, :, None] + z @ np.linalg.cholesky(self.cov).swapaxes(-1, -2)
+
+
+def evenly_spaced(
+    posterior: Posterior, count: int | None, rows: int, last: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chain and draw numbers of `count` draws, or all, from among each chain's `last`.
+
+    `rows` is how many rows of a table each draw will make.
+    """
+    chains, length = posterior.shape
+    last = min(last or length, length)
+    available = chains * last
+    count = available if count is None else whole_number("draws", count, 1, available)
+    if rows * count > MAX_ROWS:
+        raise ValueError(
+            f"The result would have {rows * count:,} rows, over the limit of {MAX_ROWS:,}. "
+            "Ask for fewer with draws=, or use a smaller grid."
+        )
+    chain, draw = np.divmod(np.arange(count) * available // count, last)
+    return chain, draw + length - last
 
 
 def clouds(
@@ -43,135 +59,119 @@ def clouds(
     new: Sequence[str] = (),
     contrast: str | None = None,
 ) -> Clouds:
-    """Each row's distribution of tokens. Every array in `draws` has one leading axis of draws."""
-    mean, spread = _linear(model, model.formula.mean, draws.mean, rows, rng, new, contrast)
-    if model.formula.sigma is not None:
-        log_sd, wobble = _linear(
-            model, model.formula.sigma, draws.log_sigma, rows, rng, new, contrast
-        )
+    """Each row's distribution of tokens, under draws that `Posterior.select` has picked."""
+    predictor = _LinearPredictor(model, rows, rng, new, contrast)
+    mean, between_words = predictor.evaluate(model.formula.mean, draws.mean)
+    if model.formula.sigma is None:
+        log_sigma, log_sigma_cov = draws.log_sigma.beta.swapaxes(0, 1), None
     else:
-        log_sd, wobble = draws.log_sigma.beta.swapaxes(0, 1), None
-    sd = np.exp(log_sd)
-    cov = sd[..., :, None] * sd[..., None, :] * draws.rescor
-    if wobble is not None:  # the mean of a product of two log-normal SDs
-        half = np.diagonal(wobble, axis1=-2, axis2=-1) / 2
-        cov = cov * np.exp(half[..., :, None] + half[..., None, :] + wobble)
-    return Clouds(mean, cov if spread is None else cov + spread)
+        log_sigma, log_sigma_cov = predictor.evaluate(model.formula.sigma, draws.log_sigma)
+    sigma = np.exp(log_sigma)
+    cov = sigma[..., :, None] * sigma[..., None, :] * draws.rescor
+    if log_sigma_cov is not None:  # the mean of a product of two log-normal SDs
+        half_variance = np.diagonal(log_sigma_cov, axis1=-2, axis2=-1) / 2
+        exponent = half_variance[..., :, None] + half_variance[..., None, :] + log_sigma_cov
+        cov = cov * np.exp(exponent)
+    return Clouds(mean, cov if between_words is None else cov + between_words)
 
 
-def _linear(
-    model: Model,
-    terms: Terms,
-    draws: Part,
-    rows: pd.DataFrame,
-    rng: np.random.Generator,
-    new: Sequence[str],
-    contrast: str | None,
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """A linear predictor, (rows, draws, d), and its covariance over any pooled new levels."""
-    from scipy.sparse import csr_array
+class _LinearPredictor:
+    """Xβ + ΣZu for some rows, each averaged over the levels of any predictors that it lacks."""
 
-    value = np.tensordot(model.matrix(terms.fixed, rows), draws.beta, axes=(1, 1))
-    (n, count, d), spread = value.shape, None
-    for group, code in terms.groups.items():
-        name, known = ":".join(group), [column for column in group if column in rows]
-        if not (set(group) <= {*rows, *new} or innermost(model, group) & set(new)):
-            continue  # the average level, whose effects are zero
-        Z, omega = model.matrix(code, rows), draws.groups[name].covariance
-        q = Z.shape[1]
-        if len(known) < len(group) and _one_sided(model, group, contrast):
-            blocks = omega.reshape(count, d, q, d, q)
-            between = np.einsum("ra,siajb,rb->rsij", Z, blocks, Z, optimize=True)
-            spread = between if spread is None else spread + between
-            continue
-        index, effects = np.full(n, -1), np.empty((0, q, count, d))
-        if len(known) == len(group):
-            kept = draws.groups[name].effects
-            if kept is None:
-                raise ValueError(
-                    f"The effects of {name!r} were not kept. Refit with keep={name!r}."
-                )
-            index = model.index(group, rows)
-            effects = kept.transpose(1, 2, 0, 3)
-        if (unseen := index < 0).any():  # one draw from the population for each unseen level
-            level = np.zeros(unseen.sum(), int)
-            if known:
-                level = rows[unseen].groupby(known, observed=True).ngroup().to_numpy()
-            z = rng.standard_normal((level.max() + 1, count, d * q, 1))
-            fresh = (np.linalg.cholesky(omega) @ z).reshape(-1, count, d, q).transpose(0, 3, 1, 2)
-            index[unseen] = len(effects) + level
-            effects = np.concatenate([effects, fresh])
-        columns = (index[:, None] * q + np.arange(q)).ravel()
-        pick = csr_array((Z.ravel(), columns, np.arange(n + 1) * q), shape=(n, len(effects) * q))
-        value += (pick @ effects.reshape(-1, count * d)).reshape(value.shape)
-    return value, spread
+    def __init__(
+        self,
+        model: Model,
+        rows: pd.DataFrame,
+        rng: np.random.Generator,
+        new: Sequence[str],
+        contrast: str | None,
+    ) -> None:
+        self.model, self.rows, self.rng, self.new, self.contrast = model, rows, rng, new, contrast
+        self.cells = with_every_level(model, rows)  # equally many for each row, and together
 
+    def evaluate(self, terms: Terms, draws: Part) -> tuple[np.ndarray, np.ndarray | None]:
+        """Its value (row, draw, feature), and its covariance over new words if there are any."""
+        X = self._averaged(self.model.matrix(terms.fixed, self.cells))
+        value = np.tensordot(X, draws.beta, axes=(1, 1))
+        count, features = value.shape[1:]
+        pooled = []
+        for group, code in terms.groups.items():
+            is_new = bool(set(group) & set(self.new))
+            settled = set(group) <= {*self.cells, *self.new}
+            if not settled and not self.model.innermost(group) & set(self.new):
+                continue  # the average level, whose effects are zero
+            Z, own = self.model.matrix(code, self.cells), draws.groups[":".join(group)]
+            if is_new and self._one_sided(group):
+                Z = self._averaged(Z)
+                omega = own.covariance.reshape(count, features, Z.shape[1], features, Z.shape[1])
+                pooled.append(np.einsum("rs,nfsgt,rt->rnfg", Z, omega, Z, optimize=True))
+            else:
+                value += self._sum_effects(Z, *self._effects(group, own, is_new))
+        return value, sum(pooled[1:], pooled[0]) if pooled else None
 
-def _one_sided(model: Model, group: tuple[str, ...], contrast: str | None) -> bool:
-    """Whether most levels lie on one side of the contrast, as a word has one vowel.
+    def _averaged(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix.reshape(len(self.rows), -1, matrix.shape[1]).mean(axis=1)
 
-    One new speaker says both vowels, but no one word holds both. So the tokens of a vowel are
-    pooled over new words, and the variance between words widens its cloud.
-    """
-    if contrast is None or contrast in group:
-        return False
-    return bool(model.data.groupby(list(group), observed=True)[contrast].nunique().median() < 2)
+    def _one_sided(self, group: tuple[str, ...]) -> bool:
+        """Whether most levels lie on one side of the contrast, as a word has one vowel.
 
+        One new speaker says both vowels, but no one word holds both. So the tokens of a vowel are
+        pooled over new words, and the variance between words widens its cloud.
+        """
+        if self.contrast is None or self.contrast in group:
+            return False
+        sides = self.model.data.groupby(list(group), observed=True)[self.contrast].nunique()
+        return bool(sides.median() < 2)
 
-def named_measures(measures: Measures) -> dict[str, str | Measure]:
-    """Each measure under the name of its column."""
-    if isinstance(measures, str) or callable(measures):
-        measures = [measures]
-    if not isinstance(measures, Mapping):
-        names = [m if isinstance(m, str) else getattr(m, "__name__", "custom") for m in measures]
-        if len(set(names)) < len(names):
-            raise ValueError(f"The measures {names} share a name. Pass a dict of name: function.")
-        measures = dict(zip(names, measures, strict=True))
-    for measure in measures.values() or [None]:
-        if not callable(measure) and measure not in CLOSED_FORM + FROM_TOKENS:
-            raise ValueError(
-                f"A measure is one of {CLOSED_FORM + FROM_TOKENS} or a function of two arrays of "
-                f"tokens, not {measure!r}."
+    def _effects(
+        self, group: tuple[str, ...], draws: GroupDraws, is_new: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's level of a grouping, and those levels' effects (level, term, draw, feature).
+
+        A level that the data did not have is drawn from the population.
+        """
+        count, size = draws.covariance.shape[:2]
+        terms = len(draws.terms)
+        if is_new:
+            level, effects = (
+                np.full(len(self.cells), -1),
+                np.empty((0, terms, count, size // terms)),
             )
-    return dict(measures)
+        elif draws.effects is None:
+            name = ":".join(group)
+            raise ValueError(f"The effects of {name!r} were not kept. Refit with keep={name!r}.")
+        else:
+            level = self.model.index(group, self.cells)
+            effects = draws.effects.transpose(1, 2, 0, 3)
+        unseen = level < 0
+        if unseen.any():
+            number = cell_numbers(self.cells[unseen], self._distinguishing(group))
+            z = self.rng.standard_normal((number.max() + 1, count, size, 1))
+            fresh = (np.linalg.cholesky(draws.covariance) @ z).reshape(len(z), count, -1, terms)
+            level[unseen] = len(effects) + number
+            effects = np.concatenate([effects, fresh.transpose(0, 3, 1, 2)])
+        return level, effects
 
+    def _distinguishing(self, group: tuple[str, ...]) -> list[str]:
+        """The columns that tell a grouping's invented levels apart.
 
-def measure_pairs(
-    a: Clouds, b: Clouds, wanted: dict[str, str | Measure], tokens: int, rng: np.random.Generator
-) -> dict[str, np.ndarray]:
-    """Each measure between clouds `a` and `b`, (rows, draws)."""
-    from .. import measures
+        Averaged over towns, a new town:speaker is still one speaker. But if speaker is itself a
+        grouping, then speaker:context is one speaker's several effects, a level for each context.
+        """
+        crossed = any(
+            set(other) < set(group) and set(other) - set(self.model.formula.predictors)
+            for other in self.model.levels
+        )
+        return [name for name in group if name in (self.cells if crossed else self.rows)]
 
-    values = {name: np.empty(a.mean.shape[:2]) for name in wanted}
-    simulated = {name: how for name, how in wanted.items() if how not in CLOSED_FORM}
-    for name, how in wanted.items():
-        if how == "bhattacharyya":
-            values[name] = measures.bhattacharyya(a.mean, a.cov, b.mean, b.cov)
-        elif how == "euclidean":
-            values[name] = np.sqrt(np.einsum("...i,...i", *[a.mean - b.mean] * 2))
-    if not simulated:
-        return values
-    rows, count = a.mean.shape[:2]
-    step = max(1, 200_000 // tokens)  # draws at a time, to bound the memory
-    with progress(rows * count, "Measuring") as bar:
-        for row in range(rows):
-            for start in range(0, count, step):
-                part = np.s_[:, start : start + step]
-                x, y = (
-                    Clouds(c.mean[part], c.cov[part]).tokens(tokens, rng)[0]
-                    for c in (a[[row]], b[[row]])
-                )
-                for name, how in simulated.items():
-                    values[name][row, part[1]] = (
-                        getattr(measures, how)(x, y)
-                        if isinstance(how, str)
-                        else [_number(name, how(*pair)) for pair in zip(x, y, strict=True)]
-                    )
-                bar.update(len(x))
-    return values
+    def _sum_effects(self, Z: np.ndarray, level: np.ndarray, effects: np.ndarray) -> np.ndarray:
+        """Zu for each cell's own level, averaged within rows: (row, draw, feature)."""
+        from scipy.sparse import csr_array
 
-
-def _number(name: str, value: Any) -> float:
-    if np.ndim(value) or np.asarray(value).dtype.kind not in "fiub" or not np.isfinite(value):
-        raise ValueError(f"The measure {name!r} must return one finite number, not {value!r}.")
-    return float(value)
+        levels, terms, count, features = effects.shape
+        cells_a_row = len(self.cells) // len(self.rows)
+        row = np.arange(len(self.rows)).repeat(cells_a_row * terms)
+        column = (level[:, None] * terms + np.arange(terms)).ravel()
+        shape = (len(self.rows), levels * terms)
+        weights = csr_array((Z.ravel() / cells_a_row, (row, column)), shape=shape)
+        return (weights @ effects.reshape(levels * terms, -1)).reshape(-1, count, features)

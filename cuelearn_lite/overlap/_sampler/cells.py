@@ -90,6 +90,7 @@ def _standardise(predictor: Predictor) -> list[Columns]:
             # A factor's codes are only rescaled, so that the prior is on the user's own contrasts.
             if group is not fixed and len(pd.unique(z)) <= 3 and z.min() <= 0 <= z.max():
                 basis[:, t] = np.eye(len(R))[t] / np.sqrt(np.mean(z**2))
+        basis = basis if group.basis is None else group.basis
         result.append(
             Columns(group.name, group.terms, group.Z @ basis, group.index, len(group.levels), basis)
         )

@@ -14,6 +14,8 @@ class Grouping:
     Z: np.ndarray  # (n, q)
     levels: tuple
     terms: tuple[str, ...]
+    basis: np.ndarray | None = None  # (q, q): if given, the prior is on the columns Z @ basis
+    blocks: np.ndarray | None = None  # (q,): those with one number share one scale in the prior
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,25 @@
-"""The book's figures, as Altair charts that you can go on editing."""
+"""The book's figures, as Altair charts that you can go on editing.
 
-from .cues import (
-    cue_histograms,
-    d_prime_explorer,
-    mixture_explorer,
-    rule_curves,
-    trading_explorer,
-    trading_panels,
-)
+The modules here draw any data. Those in `figures` draw one chapter's figures, and those whose
+names start with an underscore hold the parts that all of them are built from.
+"""
+
+from ._text import escape_html
+from .estimates import interaction, intervals, scatter
+from .figures.mixtures import d_prime_explorer, mixture_explorer, rule_curves
+from .figures.trading import likelihood_surface, trading_explorer, trading_panels
+from .histograms import cue_histograms
 from .learning import mixture_scrubber, population
-from .listeners import likelihood_surface, listener_intervals, psychometric, response_curves
-from .posterior import interaction, intervals, predictive_check, scatter, spaghetti, trace
-from .style import COLOURS, colour, setup, slider
+from .listeners import listener_intervals, psychometric, response_curves
+from .posterior import predictive_check, spaghetti, trace
+from .style import COLOURS, age_slider, colour, setup, slider
 from .vowels import ellipse_plot, summarise_clouds, vowel_plot
+
+escape_html()
 
 __all__ = [
     "COLOURS",
+    "age_slider",
     "colour",
     "cue_histograms",
     "d_prime_explorer",

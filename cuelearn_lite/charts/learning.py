@@ -4,10 +4,27 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._checks import choice, whole_number
+from .._checks import choice, levels_of, whole_number
 from ..categories import Categories
 from ..learning.learners import Learners, across_learners
-from .style import COLOURS, GREY, INK, colour, inline, slider
+from ._layout import readout, x_numbers, y_numbers
+from ._rows import chart_rows, in_table_order, inline
+from ._text import title_text
+from .style import COLOURS, GREY, INK, age_slider, colour
+
+
+def _input_density(categories: Categories, x: np.ndarray) -> pd.DataFrame:
+    """The density `G` at each `x`, of categories that have one cue."""
+    mu, sigma = categories.means.to_numpy(), categories.sds.to_numpy()  # (category, 1)
+    gaussians = np.exp(-(((x - mu) / sigma) ** 2) / 2) / (sigma * np.sqrt(2 * np.pi))
+    return pd.DataFrame({"x": x, "G": categories.priors.to_numpy() @ gaussians})
+
+
+def _log_axis(title: str) -> alt.X:
+    """A logarithmic axis of the `x` field, labelled at 1, 3, 10, 30 and so on."""
+    ticks = [step * 10.0**power for power in range(-6, 9) for step in (1, 3)]
+    axis = alt.Axis(values=ticks, format=",", labelOverlap=True, labelSeparation=8)
+    return x_numbers("x", title, alt.Scale(type="log", nice=False)).axis(axis)
 
 
 def mixture_scrubber(
@@ -28,55 +45,42 @@ def mixture_scrubber(
     --------
     >>> table1 = cl.datasets.table1()
     >>> learners = cl.learn(table1, ["VOT"], learners=1, trials=200, snapshots=[0, 100], seed=1)
-    >>> chart = cl.charts.mixture_scrubber(learners, "VOT", table1)
+    >>> cl.charts.mixture_scrubber(learners, "VOT", table1).params[1].expr
+    '[0, 100, 200][age]'
     """
     choice("cue", cue, learners.cues)
-    choice("start", start, learners.snapshots)
     whole_number("learner", learner, 0, len(learners.outcomes) - 1)
+    slider = age_slider(learners.snapshots, start)
     parts = learners.components("all")
     parts = parts[(parts["learner"] == learner) & (parts["mixture"] == cue)]
-    parts = parts.assign(frame=np.searchsorted(learners.snapshots, parts["trial"]))
+    parts = parts.drop(columns=["learner", "mixture"])
 
     mean, sd = learners.scales["mean"][cue], learners.scales["sd"][cue]
-    low, high, truth = mean - 3.5 * sd, mean + 3.5 * sd, truth.select([cue])
-    grid = np.linspace(low, high, 241)
-    mu, sigma = truth.means.to_numpy(), truth.sds.to_numpy()
-    density = truth.priors.to_numpy() @ (np.exp(-(((grid - mu) / sigma) ** 2) / 2) / sigma)
-    heard = pd.DataFrame({"x": grid, "G": density / np.sqrt(2 * np.pi)})
-
-    x = alt.X("x:Q", title=x_title or cue, scale=alt.Scale(domain=[low, high], nice=False))
+    low, high = mean - 3.5 * sd, mean + 3.5 * sd
+    heard = _input_density(truth.select([cue]), np.linspace(low, high, 241))
+    x = x_numbers("x", x_title or cue, alt.Scale(domain=[low, high], nice=False))
     y = alt.Y("G:Q", title="Density", stack=None).scale(domain=[0, 1.5 * heard["G"].max()])
-    frame = alt.Chart(inline(parts.drop(columns=["learner", "mixture"]))).transform_filter(
-        "datum.frame == snapshot"
-    )
+    area = alt.Chart(inline(heard)).mark_area(color=GREY, opacity=0.25).encode(x, y)
+
+    now = alt.Chart(inline(parts)).transform_filter("datum.trial == trials")
     curves = (
-        frame.transform_calculate(x=f"sequence({low}, {high}, {(high - low) / 300})")
+        now.transform_calculate(x=f"sequence({low}, {high}, {(high - low) / 300})")
         .transform_flatten(["x"])
         .transform_calculate(G="datum.phi * densityNormal(datum.x, datum.mu, datum.sigma)")
+        .encode(x, y)
     )
     shade = alt.condition("datum.is_category", alt.value(COLOURS.get(cue, INK)), alt.value(GREY))
     width = alt.condition("datum.is_category", alt.value(2.5), alt.value(1))
-    caption = "format(datum.trial, ',') + ' trials; categories: ' + datum.n"
-    last, first = len(learners.snapshots) - 1, learners.snapshots.index(start)
+    each = curves.mark_line(clip=True).encode(detail="component:N", color=shade, strokeWidth=width)
+    total = curves.transform_aggregate(G="sum(G)", groupby=["x"])
+    total = total.mark_line(color=INK, strokeDash=[4, 3], strokeWidth=1.2, clip=True)
+    count = now.transform_aggregate(n="sum(is_category)")
+    caption = readout(count, "age_label + '; categories: ' + datum.n")
     return (
-        alt.layer(
-            alt.Chart(inline(heard)).mark_area(color=GREY, opacity=0.25).encode(x, y),
-            curves.mark_line(clip=True).encode(
-                x, y, detail="component:N", color=shade, strokeWidth=width
-            ),
-            curves.transform_aggregate(G="sum(G)", groupby=["x"])
-            .mark_line(color=INK, strokeDash=[4, 3], strokeWidth=1.2, clip=True)
-            .encode(x, y),
-            frame.transform_aggregate(n="sum(is_category)", groupby=["trial"])
-            .transform_calculate(caption=caption)
-            .mark_text(align="left", fontSize=13, x=8, y=10)
-            .encode(text="caption:N"),
-        )
-        .add_params(slider("snapshot", 0, last, 1, first, "Snapshot"))
+        alt.layer(area, each, total, caption, width=520, height=250)
+        .add_params(*slider)
         .properties(
-            width=520,
-            height=250,
-            title=f"One learner's mixture for {cue}",
+            title=title_text(f"One learner's mixture for {cue}"),
             description=f"A learner's components for {cue} over the input, with a slider for age.",
         )
     )
@@ -105,31 +109,30 @@ def population(
     >>> table1 = cl.datasets.table1()
     >>> learners = cl.learn(table1, ["VOT", "VL"], trials=200, snapshots=[50, 100], seed=1)
     >>> chart = cl.charts.population(learners.history, "trial", "weight_VL")
+    >>> [row["x"] for row in chart.data["values"]]
+    [50.0, 100.0, 200.0]
     """
     choice("centre", centre, ["mean", "median"])
-    summary = across_learners(table, y, [x] if by is None else [x, by])
-    if x_log and (summary[x] <= 0).any():
+    if by and colours:  # the colours go to the levels as the reader sees them in the table
+        table = in_table_order(table, by)
+    rows = chart_rows(table, {"group": by}, {"x": x, "y": y})
+    if x_log and (rows["x"] <= 0).any():
         raise ValueError(f"A log axis cannot show {x!r} at 0 or below: leave those rows out.")
-    points = summary[["lower", "upper"] if band else []].assign(x=summary[x], y=summary[centre])
-    linear = alt.Scale(type="linear", nice=False, zero=False)
-    scale = alt.Scale(type="log", nice=False) if x_log else linear
-    ticks = [step * 10.0**power for power in range(-6, 9) for step in (1, 3)]
-    axis = (
-        alt.Axis(values=ticks, format=",", labelOverlap=True, labelSeparation=8)
-        if x_log
-        else alt.Axis(tickCount=8)
-    )
-    encodings: list[alt.X | alt.Color] = [alt.X("x:Q", title=x_title or x, scale=scale, axis=axis)]
-    if by is not None:
-        points["group"] = summary[by].astype(str)
-        levels = table[by].drop_duplicates().astype(str).tolist()
+    keys = ["x", "group"] if by else ["x"]
+    summary = across_learners(rows, "y", keys).rename(columns={centre: "y"})
+    points = summary[[*keys, "y", "lower", "upper"] if band else [*keys, "y"]]
+
+    x_title, y_title = x_title or x, y_title or y
+    linear = x_numbers("x", x_title, alt.Scale(type="linear", nice=False, zero=False))
+    base = alt.Chart().encode(_log_axis(x_title) if x_log else linear)
+    if by:
+        levels = levels_of(rows["group"])
         shade = colour("group", levels, title=by)
-        encodings.append(shade.scale(domain=levels, range=colours) if colours else shade)
-    base = alt.Chart().encode(*encodings)
-    layers = [base.mark_line(strokeWidth=2.5).encode(alt.Y("y:Q", title=y_title or y))]
+        base = base.encode(shade.scale(domain=levels, range=colours) if colours else shade)
+    layers = [base.mark_line(strokeWidth=2.5).encode(y_numbers("y", y_title))]
     if band:
-        edges = alt.Y("lower:Q", title=y_title or y), alt.Y2("upper:Q")
-        layers.insert(0, base.mark_area(fillOpacity=0.18).encode(*edges))
+        area = base.mark_area(fillOpacity=0.18).encode(y_numbers("lower", y_title), y2="upper:Q")
+        layers.insert(0, area)
     return alt.layer(*layers, data=inline(points)).properties(
         width=500, height=250, description=f"The {centre} of {y} over learners, against {x}."
     )

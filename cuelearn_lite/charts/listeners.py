@@ -1,4 +1,4 @@
-"""Charts of listeners: their responses, fitted curves, estimates and likelihoods."""
+"""Charts of listeners: their responses, fitted curves and estimates."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,24 +7,37 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, choice, require_columns
+from .._checks import as_list, choice, levels_of, require_columns
 from ..observer.psychometric import PsychometricFit
-from .style import ORANGE, PURPLE, RED, colour, inline
+from ._layout import by_group, in_panels, panel_columns, x_numbers, y_numbers
+from ._measures import ENDS, span_of
+from ._rows import chart_rows, in_table_order, inline, labels
+from ._text import title_text
+from .style import ORANGE, PURPLE
 
-MAX_PANELS = 100
+MAX_LISTENERS = 100
+MAX_SERIES, SERIES_BINS = 12, 5  # more colours than this cannot be told apart
+MAX_STEPS, STEP_BINS = 200, 25
 
 
-def _names(table: pd.DataFrame, columns: list[str]) -> pd.Series:
-    """One label for each row, made from these columns."""
-    labels = [", ".join(map(str, row)) for row in table[columns].to_numpy(object)]
-    return pd.Series(labels, table.index)
+def _binomial_interval(k: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper and Pearson's exact 95% interval for `k` of `n`."""
+    from scipy.special import betaincinv
+
+    lower = np.where(k > 0, betaincinv(k, n - k + 1, 0.025), 0)
+    upper = np.where(k < n, betaincinv(k + 1, n - k, 0.975), 1)
+    return lower, upper
 
 
-def _levels(values: pd.Series, most: int) -> pd.Series:
-    """The values themselves or, if there are too many, the means of equally full bins."""
-    if values.nunique() <= most:
-        return values
-    return values.groupby(np.ceil(values.rank(pct=True) * most)).transform("mean")
+def _series_colour(series: pd.Series, title: str) -> alt.Color:
+    """Colours that run in the order of a cue's values, or of its bins."""
+    levels = levels_of(series)
+    scale = alt.Scale(range=[ORANGE, PURPLE]) if len(levels) <= 2 else alt.Scale(scheme="viridis")
+    shade = alt.Color("series:O", title=title_text(title), scale=scale)
+    if series.dtype.kind == "f":
+        return shade.legend(format=".4~g", columns=7)
+    scale.domain = levels
+    return shade.legend(columns=5)
 
 
 def response_curves(
@@ -40,58 +53,100 @@ def response_curves(
 ) -> Any:
     """Curves (column `p`) over observed shares (`k` of `n`) with exact 95% binomial intervals.
 
-    Both tables hold the cue `x`, a numeric cue `series` to colour by, and `by` for panels.
+    Both tables hold the cue `x`, a cue `series` to colour by, and `by` for panels.
 
     Examples
     --------
     >>> cells = pd.DataFrame({"VOT": [0, 20, 40], "k": [1, 9, 20], "n": 20})
     >>> curves = pd.DataFrame({"VOT": [0, 20, 40], "p": [0.03, 0.5, 0.97]})
-    >>> chart = cl.charts.response_curves(cells, curves, "VOT")
+    >>> one_in_20 = cl.charts.response_curves(cells, curves, "VOT").data["values"][0]
+    >>> one_in_20["p"], round(one_in_20["upper"], 3)
+    (0.05, 0.249)
     """
-    from scipy.special import betaincinv
-
     by = as_list(by)
     require_columns(cells, [x, *as_list(series), *by, "k", "n"])
     require_columns(curves, [x, *as_list(series), *by, "p"])
+    stimulus = list(dict.fromkeys([x, *as_list(series), *by]))
+    both = in_table_order(pd.concat([cells[stimulus], curves[stimulus]]), by)
+    rows = chart_rows(both, {"panel": by}, {"x": x})
+    if series:
+        numeric = both[series].dtype.kind in "iufb"
+        rows["series"] = both[series].to_numpy(float) if numeric else labels(both, series)
 
-    def place(table: pd.DataFrame) -> pd.DataFrame:
-        level = table[series].astype(float) if series else 0
-        return pd.DataFrame({"x": table[x], "series": level, "panel": _names(table, by)})
+    k, n = cells["k"].to_numpy(float), cells["n"].to_numpy(float)
+    lower, upper = _binomial_interval(k, n)
+    seen = rows[: len(cells)].assign(kind="seen", p=k / n, lower=lower, upper=upper, nudge=0.0)
+    if series:  # bars at the same stimulus are nudged a few pixels apart, so that each can be seen
+        rank = seen.groupby("series", observed=True).ngroup()
+        gap = min(4, 16 / (rank.max() + 1)) * (0.6 if by else 1)
+        seen["nudge"] = gap * (rank - rank.max() / 2)
+    fitted = rows[len(cells) :].assign(kind="fitted", p=curves["p"].to_numpy()).dropna()
+    rows = pd.concat([seen, fitted]).round({"p": 5, "lower": 5, "upper": 5})
 
-    k, n = cells.k.to_numpy(float), cells.n.to_numpy(float)
-    lower = np.where(k > 0, betaincinv(k, n - k + 1, 0.025), 0)  # Clopper and Pearson's interval
-    upper = np.where(k < n, betaincinv(k + 1, n - k, 0.975), 1)
-    seen = place(cells).assign(kind="seen", p=k / n, lower=lower, upper=upper)
-    # Bars at the same stimulus are nudged a few pixels apart, so that each can be seen.
-    rank = seen.series.rank(method="dense")
-    seen["nudge"] = (2.5 if by else 4) * (rank - (1 + rank.max()) / 2)
-    nudge = alt.ExprRef("datum.nudge")
-    table = pd.concat([seen, place(curves).assign(kind="fitted", p=curves.p).dropna()])
     base = alt.Chart().encode(
-        alt.X("x:Q", title=x_title or x).scale(zero=False, nice=False, padding=14),
-        alt.Y("p:Q", title=y_title).scale(domain=[0, 1]),
+        x_numbers("x", x_title or x, alt.Scale(zero=False, nice=False, padding=14)),
+        y_numbers("p", y_title, alt.Scale(domain=[0, 1])),
     )
     if series:
-        few = table.series.nunique() <= 2
-        shades = alt.Scale(range=[ORANGE, PURPLE]) if few else alt.Scale(scheme="viridis")
-        base = base.encode(
-            alt.Color("series:O", title=series_title or series, scale=shades).legend(format=".4~g")
-        )
-    dots = base.transform_filter("datum.kind == 'seen'")
+        base = base.encode(_series_colour(rows["series"], series_title or series))
+    nudge = alt.ExprRef("datum.nudge")
+    shares = base.transform_filter("datum.kind == 'seen'")
+    bars = shares.mark_rule(strokeWidth=1.3, xOffset=nudge, x2Offset=nudge)
     chart = alt.layer(
-        dots.mark_rule(strokeWidth=1.3, xOffset=nudge, x2Offset=nudge).encode(
-            alt.Y("lower:Q", title=y_title), y2="upper:Q"
-        ),
+        bars.encode(y_numbers("lower", y_title), y2="upper:Q"),
         base.transform_filter("datum.kind == 'fitted'").mark_line(),
-        dots.mark_circle(size=40, opacity=1, xOffset=nudge),
-        data=inline(table.round({"p": 5, "lower": 5, "upper": 5})),
-    ).properties(width=250 if by else 480, height=150 if by else 280)
-    panel = alt.Facet("panel:N", title=", ".join(by), sort=seen.panel.unique().tolist())
-    return (chart.facet(panel, columns=2) if by else chart).properties(
+        shares.mark_circle(size=40, opacity=1, xOffset=nudge),
+    )
+    columns = panel_columns(rows)
+    chart = chart.properties(width=max(500 // columns, 170), height=150 if columns > 1 else 280)
+    return in_panels(chart, rows, columns, ", ".join(by) or None).properties(
         title="Responses and fitted curves",
         description="Fitted curves pass over dots that mark the observed share of responses "
         "to each stimulus. A vertical bar through each dot is its exact 95% interval.",
     )
+
+
+def _equal_bins(values: pd.Series, bins: int) -> Any:
+    """The values, grouped into bins that are about equally full."""
+    return values.groupby(np.ceil(values.rank(pct=True) * bins))
+
+
+def _is_designed(cells: pd.DataFrame, cue: str) -> bool:
+    """Whether a cue has few values, or each was played again and again."""
+    plays = cells.groupby(cue)["n"].sum()
+    return len(plays) <= STEP_BINS or (len(plays) <= MAX_STEPS and plays.min() >= 4)
+
+
+def _ranges(values: pd.Series) -> pd.Categorical:
+    """Each value's bin, labelled with the lowest and highest values in it."""
+    bins = _equal_bins(values, SERIES_BINS)
+    names = bins.transform("min").map("{:.4g}".format) + bins.transform("max").map(
+        " to {:.4g}".format
+    )
+    return pd.Categorical(names, names.iloc[values.argsort()].unique())
+
+
+def _mean_curve(fit: PsychometricFit, cells: pd.DataFrame, steps: pd.DataFrame) -> pd.DataFrame:
+    """The fitted `p` at each step of the first cue, averaged over these cells' other cues."""
+    others = fit.cues[1:]
+    cells = cells.sort_values(others or fit.cues)
+    # Fifty trials, evenly spaced through the cells, stand for their mix of the other cues.
+    marks = (np.arange(50) + 0.5) / 50 * cells["n"].sum()
+    mix = cells.iloc[cells["n"].cumsum().searchsorted(marks)]
+    p = fit.predict(steps.merge(mix[fit.by + others].assign(n=1), how="cross"))["p"]
+    return steps.assign(p=p.to_numpy().reshape(len(steps), -1).mean(axis=1))
+
+
+def _cells_of(fit: PsychometricFit, listeners: Sequence[Any] | None) -> pd.DataFrame:
+    """The fit's cells, for these listeners or for all."""
+    if listeners is None:
+        return fit.cells
+    if not fit.by:
+        raise ValueError("This fit is pooled, so there are no listeners to pick from.")
+    column, listeners = fit.cells[fit.by[-1]], pd.Series(listeners).tolist()
+    for listener in listeners or [None]:
+        choice("Each listener", listener, levels_of(column))
+    return fit.cells[column.isin(listeners)]
 
 
 def psychometric(
@@ -99,42 +154,56 @@ def psychometric(
 ) -> Any:
     """Fitted curves along the first cue, over the responses, with a panel per listener.
 
-    Colour shows the second cue, and further cues are averaged over. A cue with many values is
-    binned. `listeners` picks values of the last `by` column; `titles` go to `response_curves`.
+    Colour shows the second cue, and further cues are averaged over. Designed levels are drawn as
+    they were played. A cue that varies from trial to trial is binned, and its title says so.
+    `listeners` picks values of the last `by` column; `titles` go to `response_curves`.
 
     Examples
     --------
     >>> cells = pd.DataFrame({"VOT": [0, 20, 40], "k": [1, 9, 20], "n": 20})
     >>> chart = cl.charts.psychometric(cl.fit_psychometric(cells, "VOT", "k", trials="n"))
+    >>> [row["p"] for row in chart.data["values"] if row["kind"] == "seen"]
+    [0.05, 0.45, 1.0]
     """
-    cells, (x, *others) = fit.cells, fit.cues
-    if listeners is not None:
-        if not fit.by:
-            raise ValueError("This fit is pooled, so there are no listeners to pick from.")
-        listeners = pd.Series(listeners).tolist()
-        for listener in listeners or [None]:
-            choice("Each listener", listener, cells[fit.by[-1]].unique().tolist())
-        cells = cells[cells[fit.by[-1]].isin(listeners)]
-    panels = _names(cells, fit.by)
-    if panels.nunique() > MAX_PANELS:
-        raise ValueError(f"There are {panels.nunique()} listeners: pick up to {MAX_PANELS}.")
-    binned = cells.assign(
-        **{cue: _levels(cells[cue], most) for cue, most in zip(fit.cues, (25, 5), strict=False)}
-    )
-    keys = fit.by + others[:1]
-    dots = binned.groupby([*keys, x], observed=True)[["k", "n"]].sum().reset_index()
+    cells = _cells_of(fit, listeners)
+    if (count := len(labels(cells, fit.by).categories)) > MAX_LISTENERS:
+        raise ValueError(f"There are {count} listeners: pick up to {MAX_LISTENERS}.")
+    x, series = fit.cues[0], fit.cues[1] if len(fit.cues) > 1 else None
+    drawn = cells.copy()
+    if not _is_designed(fit.cells, x):
+        drawn[x] = _equal_bins(cells[x], STEP_BINS).transform("mean")
+        titles["x_title"] = f"{titles.get('x_title') or x}, binned"
+    if series and cells[series].nunique() > MAX_SERIES:
+        drawn[series] = _ranges(cells[series])
+        titles["series_title"] = f"{titles.get('series_title') or series}, binned"
+
+    keys = fit.by + as_list(series)
+    shares = drawn.groupby([*keys, x], observed=True)[["k", "n"]].sum().reset_index()
     steps = pd.DataFrame({x: np.linspace(cells[x].min(), cells[x].max(), 61)})
     curves = []
-    for _, rows in cells.groupby([panels, *(binned[cue] for cue in others[:1])]):
-        # Up to 50 trials, evenly spaced through the group, stand for its mix of the other cues.
-        marks = (np.arange(50) + 0.5) / 50 * rows.n.sum()
-        rows = rows.sort_values(others or x)
-        mix = rows.iloc[rows.n.cumsum().searchsorted(marks)]
-        p = fit.predict(steps.merge(mix[fit.by + others].assign(n=1), how="cross")).p
-        curve = steps.assign(p=p.to_numpy().reshape(len(steps), -1).mean(1))
-        curves.append(curve.assign(**binned.loc[rows.index[0], keys]))
-    series = others[0] if others else None
-    return response_curves(dots, pd.concat(curves, ignore_index=True), x, series, fit.by, **titles)
+    for _, group in drawn.groupby(keys or np.zeros(len(drawn)), observed=True):
+        curve = _mean_curve(fit, cells.loc[group.index], steps)
+        curves.append(curve.merge(group[keys].head(1), how="cross"))
+    return response_curves(shares, pd.concat(curves), x, series, fit.by, **titles)
+
+
+def _term_panel(
+    rows: pd.DataFrame,
+    order: list[str],
+    limits: tuple[float, float] | None,
+    x_title: str,
+    legend_title: str,
+) -> Any:
+    """One term's estimates and intervals, with the listeners in this `order`."""
+    low, high = limits or span_of(rows)
+    rows[["lower", "upper"]] = rows[["lower", "upper"]].clip(low, high)
+    down = alt.Y("who:N", title=None, scale=alt.Scale(domain=order))
+    base = by_group(rows, legend_title).encode(down.axis(labels=len(order) <= 30, ticks=False))
+    scale = alt.Scale(domain=[low, high], nice=False)
+    bars = base.mark_rule(opacity=0.55).encode(x_numbers("lower", x_title), x2="upper:Q")
+    dots = base.mark_circle(size=30, opacity=1, clip=True)
+    dots = dots.encode(x_numbers("estimate", x_title, scale), tooltip="who:N")
+    return alt.layer(bars, dots, data=inline(rows), height=min(360, 30 + 13 * len(order)))
 
 
 def listener_intervals(
@@ -152,82 +221,27 @@ def listener_intervals(
     --------
     >>> cells = pd.DataFrame({"VOT": [0, 20, 40], "k": [1, 9, 20], "n": 20})
     >>> fit = cl.fit_psychometric(cells, "VOT", "k", trials="n")
-    >>> chart = cl.charts.listener_intervals(fit, "boundary")
+    >>> round(cl.charts.listener_intervals(fit, "boundary").data["values"][0]["estimate"])
+    19
     """
     terms, found = as_list(terms), fit.estimates
-    table = found[["term", "estimate", "lower", "upper"]].assign(who=_names(found, fit.by))
-    table["group"] = _names(found, fit.by[:-1])
-    order = table[table.term == terms[0]].sort_values("estimate", kind="stable").who.tolist()
-    panels, across = [], min(len(terms), 3)
+    for term in terms or [None]:
+        choice("Each term", term, found["term"].unique().tolist())
+    table = chart_rows(found, {"term": "term", "group": fit.by[:-1]}, {end: end for end in ENDS})
+    table["who"] = labels(found, fit.by)
+    first = table[table["term"] == terms[0]].sort_values("estimate", kind="stable")
+    order, columns = first["who"].tolist(), min(len(terms), 3)
+    panels = []
     for term in terms:
-        choice("Each term", term, table.term.unique().tolist())
-        rows = table[table.term == term].dropna().set_index(["term", "who", "group"])
-        finite = rows.to_numpy()[np.isfinite(rows.to_numpy())]
-        if not finite.size:
+        rows = table[table["term"] == term].dropna().copy()
+        if not np.isfinite(rows[ENDS]).any(axis=None):
             raise ValueError(f"No listener has an estimate of {term!r}: see `estimates.note`.")
-        room = 0.1 * np.ptp(finite) * np.isinf(rows).any()
-        low, high = limits or (finite.min() - room.lower, finite.max() + room.upper)
-        rows = rows.clip(low, high).assign(estimate=rows.estimate).reset_index()
-        base = alt.Chart(inline(rows)).encode(
-            alt.X("estimate:Q", title=x_title or term).scale(domain=[low, high], nice=False),
-            alt.Y("who:N", title=None)
-            .scale(domain=order)
-            .axis(labels=len(order) <= 30, ticks=False),
-        )
-        if len(fit.by) > 1:
-            base = base.encode(colour("group", table.group, ", ".join(fit.by[:-1])))
-        bars = base.mark_rule(opacity=0.55).encode(
-            alt.X("lower:Q", title=x_title or term), x2="upper:Q"
-        )
-        dots = base.mark_circle(size=30, opacity=1, clip=True).encode(tooltip="who:N")
-        width, height = 480 // across, min(360, 30 + 13 * len(order))
-        panels.append((bars + dots).properties(width=width, height=height))
-    missing = int(table[table.term == terms[0]].estimate.isna().sum())
+        panel = _term_panel(rows, order, limits, x_title or term, ", ".join(fit.by[:-1]))
+        panels.append(panel.properties(width=480 // columns))
+    missing = first["estimate"].isna().sum()
     subtitle = f"Not fitted: {missing} of {len(order)}" if missing else alt.Undefined
-    chart = alt.concat(*panels, columns=across) if len(panels) > 1 else panels[0]
+    chart = alt.concat(*panels, columns=columns) if len(panels) > 1 else panels[0]
     return chart.properties(
         title=alt.Title("Estimates and intervals, a row per listener", subtitle=subtitle),
         description="Each listener's estimate is a dot on a horizontal line, its interval.",
-    )
-
-
-def likelihood_surface(surface: pd.DataFrame, points: pd.DataFrame, slope: float) -> Any:
-    """A map of `drop`, the fall in log-likelihood from its peak, on an even grid of `d1`, `d2`.
-
-    The ridge d1 = `slope` · d2² is drawn on it, with `points` (`d1`, `d2` and a `label`).
-
-    Examples
-    --------
-    >>> surface = pd.DataFrame({"d1": [5, 5, 9, 9], "d2": [20, 30, 20, 30], "drop": [0, 1, 2, 0]})
-    >>> points = pd.DataFrame({"d1": [9], "d2": [30], "label": ["estimate"]})
-    >>> chart = cl.charts.likelihood_surface(surface, points, slope=0.01)
-    """
-    require_columns(surface, ["d1", "d2", "drop"])
-    wide, tall = (np.diff(np.unique(surface[name]))[0] / 2 for name in ("d1", "d2"))
-    across = [surface.d1.min() - wide, surface.d1.max() + wide]
-    up = [surface.d2.min() - tall, surface.d2.max() + tall]
-    x = alt.X("d1:Q", title="d₁, separation (ms)").scale(domain=across, nice=False, zero=False)
-    y = alt.Y("d2:Q", title="d₂, spread (ms)").scale(domain=up, nice=False, zero=False)
-    bands = ["0–¼", "¼–1", "1–2", "2–5", "5–20", "20+"]
-    fall = pd.cut(surface["drop"], [-np.inf, 0.25, 1, 2, 5, 20, np.inf], labels=bands)
-    blues = ["#3585c0", "#74b2d8", "#b0d2e8", "#d6e6f4", "#eef4fa", "#ffffff"]
-    shade = alt.Color("drop:O", title="Fall in log-likelihood").scale(domain=bands, range=blues)
-    tiles = (
-        alt.Chart(inline(surface.assign(drop=fall)))
-        .transform_calculate(right=f"datum.d1 + {1.1 * wide}", top=f"datum.d2 + {1.1 * tall}")
-        .transform_calculate(d1=f"datum.d1 - {wide}", d2=f"datum.d2 - {tall}")
-        .mark_rect(clip=True)
-        .encode(x, y, shade.legend(symbolStrokeColor="grey"), x2="right:Q", y2="top:Q")
-    )
-    ridge = pd.DataFrame({"d2": np.linspace(up[0], up[1], 80)}).eval("d1 = @slope * d2**2")
-    line = alt.Chart(inline(ridge)).mark_line(clip=True, strokeDash=[5, 3]).encode(x, y)
-    marks = alt.Chart(inline(points)).encode(x, y)
-    labels = marks.mark_text(align="left", dx=9, fontSize=12).encode(text="label:N")
-    dots = marks.mark_circle(size=90, color=RED, stroke="white", opacity=1)
-    return alt.layer(tiles, line, dots, labels).properties(
-        width=460,
-        height=320,
-        title="The likelihood has a long ridge",
-        description="A map of the log-likelihood over d1 and d2. Its highest part is a long "
-        "curved band that follows a dashed parabola, on which the slope is constant.",
     )

@@ -1,12 +1,13 @@
-"""What all the charts share: colours, the theme, and safe ways to hand Altair a table."""
+"""What all the charts share: colours, the theme, and sliders."""
 
-import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import altair as alt
 import pandas as pd
+
+from .._checks import choice
+from ._text import field, title_text
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -54,23 +55,16 @@ def setup() -> None:
 
     Examples
     --------
+    >>> import altair as alt
     >>> cl.charts.setup()
+    >>> alt.theme.active
+    'cuelearn'
     """
     from .renderer import render
 
     alt.theme.register("cuelearn", enable=True)(lambda: THEME)
     alt.renderers.register("cuelearn", render)
     alt.renderers.enable("cuelearn")
-
-
-def field(name: str) -> str:
-    """A column's name for `alt.X(field=...)`, which would read `.` and `[` as a path."""
-    return re.sub(r"""([\\.\[\]'"])""", r"\\\1", name)
-
-
-def inline(table: pd.DataFrame) -> dict[str, Any]:
-    """A table as chart data with no row limit. Encodings must then state their types."""
-    return {"values": json.loads(table.to_json(orient="records", double_precision=15))}
 
 
 def colour(name: str, levels: Iterable[Any], title: str | None = None) -> alt.Color:
@@ -91,7 +85,10 @@ def colour(name: str, levels: Iterable[Any], title: str | None = None) -> alt.Co
     else:
         given |= dict(zip(others, spare, strict=False))
         scale = alt.Scale(domain=domain, range=[given[level] for level in domain])
-    return alt.Color(field=field(name), type="nominal", scale=scale, title=title)
+    shade = alt.Color(field=field(name), type="nominal", scale=scale)
+    if len(domain) > len(PALETTE):  # in one line, the legend would be wider than the chart
+        shade = shade.legend(columns=6, symbolLimit=0, orient="top")
+    return shade.title(title and title_text(title))
 
 
 def slider(
@@ -106,3 +103,23 @@ def slider(
     """
     control = alt.binding_range(min=low, max=high, step=step, name=f"{label} ")
     return alt.param(name=name, value=value, bind=control)
+
+
+def age_slider(ages: Sequence[int], start: int) -> list[alt.Parameter]:
+    """A slider through unevenly spaced `ages`, in trials, for ``chart.add_params(*...)``.
+
+    Expressions in the chart can use `trials`, the chosen age, and `age_label`, that age as text.
+
+    Examples
+    --------
+    >>> position, trials, label = cl.charts.age_slider([100, 5000, 90_000], start=5000)
+    >>> position.value, trials.expr
+    (1, '[100, 5000, 90000][age]')
+    """
+    ages = [int(age) for age in ages]
+    choice("start", start, ages)
+    return [
+        slider("age", 0, len(ages) - 1, 1, ages.index(start), "Age"),
+        alt.param(name="trials", expr=f"{ages}[age]"),
+        alt.param(name="age_label", expr="format(trials, ',') + ' trials'"),
+    ]

@@ -1,0 +1,103 @@
+"""The parts that charts are built from: axes, colours, reference lines, readouts and panels."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from .._checks import levels_of, whole_number
+from ._rows import inline
+from ._text import title_text
+from .style import colour
+
+MAX_PANELS = 200
+LETTER_WIDTH = 6.5  # pixels, in an axis label
+AROUND_THE_DATA = alt.Scale(zero=False, padding=10, nice=False)
+
+
+def _number_axis() -> alt.Axis:
+    """An axis that leaves out labels that would touch, however narrow the chart is made."""
+    return alt.Axis(labelOverlap=True, labelSeparation=6, labelFlush=False)
+
+
+def x_numbers(field: str, title: str, scale: Any = alt.Undefined) -> alt.X:
+    """A horizontal axis of numbers."""
+    return alt.X(f"{field}:Q", title=title_text(title), scale=scale, axis=_number_axis())
+
+
+def y_numbers(field: str, title: str, scale: Any = alt.Undefined) -> alt.Y:
+    """A vertical axis of numbers."""
+    return alt.Y(f"{field}:Q", title=title_text(title), scale=scale)
+
+
+def x_levels(rows: pd.DataFrame, title: str, width: int) -> alt.X:
+    """A horizontal axis of the `level` field, with upright labels if they fit in `width`."""
+    levels = levels_of(rows["level"])
+    fits = LETTER_WIDTH * max(map(len, levels)) < width / len(levels)
+    axis = alt.Axis(labelAngle=0 if fits else -90)
+    return alt.X("level:N", title=title_text(title), scale=alt.Scale(domain=levels), axis=axis)
+
+
+def by_group(rows: pd.DataFrame, title: str | None, offset: str | None = None) -> alt.Chart:
+    """Colour by the `group` field, if any, and set the groups side by side along `offset`."""
+    if "group" not in rows:
+        return alt.Chart()
+    levels = levels_of(rows["group"])
+    channels: dict[str, Any] = {"color": colour("group", levels, title)}
+    if offset:
+        # The padding keeps a level's groups close together, and apart from the next level's.
+        scale = {"domain": levels, "type": "point", "padding": 4 if offset == "xOffset" else 1}
+        channels[offset] = {"field": "group", "type": "nominal", "scale": scale}
+    return alt.Chart().encode(**channels)
+
+
+def once() -> alt.Chart:
+    """A chart with one row in each panel, for a mark that does not depend on the data."""
+    return alt.Chart().transform_aggregate(n="count()")
+
+
+def reference_line(at: float, channel: alt.X | alt.Y) -> alt.Chart:
+    """A dashed line where `channel`, whose field is `at`, has this value."""
+    line = once().transform_calculate(at=str(float(at)))
+    return line.mark_rule(strokeDash=[4, 4]).encode(channel)
+
+
+def readout(chart: alt.Chart, expression: str) -> alt.Chart:
+    """A line of text from a Vega expression, just above the plot, where no curve can cross it."""
+    text = chart.transform_calculate(text=expression).encode(text="text:N")
+    mark = text.mark_text(align="left", baseline="bottom", fontSize=13)
+    return mark.encode(x=alt.value(0), y=alt.value(-4))
+
+
+def count_panels(rows: pd.DataFrame) -> int:
+    """How many levels the `panel` field has, or 1 if there is no such field."""
+    count = rows["panel"].nunique() if "panel" in rows else 1
+    return whole_number("The number of panels", count, 1, MAX_PANELS)
+
+
+def panel_columns(rows: pd.DataFrame) -> int:
+    """Panels in a row, chosen so that the whole figure is shaped like a page."""
+    count = count_panels(rows)
+    return min(count, max(2, round((0.8 * count) ** 0.5)))
+
+
+def in_panels(
+    chart: alt.LayerChart, rows: pd.DataFrame, columns: int, title: str | None = None
+) -> Any:
+    """Give the chart its rows, and repeat it for each level of the `panel` field, if any."""
+    if "panel" not in rows:
+        return chart.properties(data=inline(rows))
+    data = inline(rows.assign(place=rows["panel"].cat.codes))
+    order = alt.EncodingSortField("place", op="min")
+    panel = alt.Facet("panel:N", sort=order, title=title and title_text(title))
+    # With an x axis of its own, each panel can be read where it is.
+    return chart.facet(panel, data=data, columns=columns, spacing=14).resolve_axis(x="independent")
+
+
+def assemble(
+    layers: list[Any], rows: pd.DataFrame, title: str, description: str, size: tuple[int, int]
+) -> Any:
+    """Stack the layers at this width and height, in panels if there are any."""
+    chart = alt.layer(*layers).properties(width=size[0], height=size[1])
+    chart = in_panels(chart, rows, panel_columns(rows))
+    return chart.properties(title=title_text(title), description=description)

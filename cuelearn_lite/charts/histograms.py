@@ -1,18 +1,44 @@
 """The distribution of each cue."""
 
+import warnings
 from collections.abc import Sequence
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, levels_of, usable_rows
+from .._checks import DataWarning, as_list, choice, levels_of, short, usable_rows
 from ..categories import Categories
-from ..outliers import screen
+from ..outliers import gross_errors, screen
 from ._layout import x_numbers
 from ._rows import chart_rows, inline, label_text
 from ._text import with_unit
 from .style import GREY, colour
+
+
+def without_errors(
+    tokens: pd.DataFrame, cues: list[str], label: str | None, outliers: str
+) -> pd.DataFrame:
+    """The tokens that are not gross errors. A warning counts the others."""
+    if label:
+        return tokens[~screen(tokens, cues, [label], outliers)]
+    # Unlabelled tokens may form a large hump and a small one, which is far from the median but is
+    # no error. So only those far outside the middle 90% of all the tokens are put to the test.
+    low = tokens[cues].quantile(0.05, interpolation="higher")
+    high = tokens[cues].quantile(0.95, interpolation="lower")
+    margin = 3 * (high - low)
+    suspect = (tokens[cues] < low - margin) | (tokens[cues] > high + margin)
+    choice("outliers", outliers, ["drop", "keep"])
+    errors = suspect.any(axis=1) & gross_errors(tokens, cues, []) & (outliers == "drop")
+    if errors.any():
+        example = short(tokens[errors][cues].iloc[0].round(3).to_dict())
+        warnings.warn(
+            f"Set aside {errors.sum():,} of {len(tokens):,} tokens as gross errors (the first has "
+            f'{example}). To keep them, use outliers="keep".',
+            DataWarning,
+            stacklevel=3,
+        )
+    return tokens[~errors]
 
 
 def histogram_bars(rows: pd.DataFrame) -> alt.Chart:
@@ -22,7 +48,7 @@ def histogram_bars(rows: pd.DataFrame) -> alt.Chart:
         step = np.ceil(step)
     counts = rows.assign(x=np.floor(rows["x"] / step) * step).groupby(list(rows), observed=True)
     bins = (counts.size() / (len(rows) * step)).reset_index(name="density")
-    bars = alt.Chart(inline(bins.assign(end=bins["x"] + step))).mark_rect(color=GREY, opacity=0.5)
+    bars = alt.Chart(inline(bins.assign(end=bins["x"] + step))).mark_rect(color=GREY, opacity=0.5, clip=True)
     return bars.encode(x2="end:Q", y=alt.Y("density:Q", title="Density"), y2=alt.datum(0))
 
 
@@ -68,7 +94,7 @@ def cue_histograms(
     unit : str
         The cues' unit, for the axis titles; "" for none.
     outliers : {"drop", "keep"}
-        Whether to leave out the gross errors that `find_outliers` finds, with a warning.
+        Whether to leave out gross errors (see `find_outliers`), with a warning.
 
     Examples
     --------
@@ -81,7 +107,7 @@ def cue_histograms(
     if not cues:
         raise ValueError("Name at least one cue to draw.")
     clean = usable_rows(tokens, cues, as_list(label), measured=cues)[0]
-    clean = clean[~screen(clean, cues, as_list(label), outliers)]
+    clean = without_errors(clean, cues, label, outliers)
     names = (levels_of(clean[label]) if label else []) + (curves.names if curves else [])
     shade = colour("label", map(label_text, names))
     panels = []

@@ -217,6 +217,7 @@ def ellipse_plot(
     description: str | None = None,
     x_title: str | None = None,
     y_title: str | None = None,
+    outliers: str = "drop",
 ) -> alt.LayerChart | alt.FacetChart:
     """A vowel plot from a row per ellipse, laid out as `summarise_clouds` returns them.
 
@@ -230,6 +231,9 @@ def ellipse_plot(
     'Centres and 90% ellipses'
     """
     (a, b), level = _two(features), confidence_level(level)
+    if tokens is not None and outliers != "keep":
+        groups = list(dict.fromkeys([*as_list(by), contrast]))
+        tokens = _sound_tokens(tokens, [a, b], groups, outliers)
     rows = _plot_rows(summary, tokens, [a, b], contrast, as_list(by), dash)
     x_title, y_title = x_title or with_unit(b, unit), y_title or with_unit(a, unit)
     layers = _layers(rows, level, x_title, y_title, contrast, dash)
@@ -315,6 +319,7 @@ def vowel_plot(
         description=description,
         x_title=x_title,
         y_title=y_title,
+        outliers="keep",  # those to drop have gone already
     )
     if 0 < points < len(rows):
         subtitle = f"Dots show {points:,} of the {len(rows):,} tokens"

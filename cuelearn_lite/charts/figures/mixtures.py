@@ -6,9 +6,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from ..._checks import usable_rows
 from .._layout import readout, y_numbers
 from .._rows import inline
-from ..histograms import histogram_bars
+from ..histograms import histogram_bars, without_errors
 from ..style import GREEN, GREY, INK, ORANGE, colour, slider
 
 
@@ -46,8 +47,10 @@ def d_prime_explorer() -> Any:
     ).add_params(slider("d_prime", 0, 7, 0.1, 0.4, "d′"))
 
 
-def mixture_explorer(vot: pd.Series) -> Any:
+def mixture_explorer(vot: pd.Series, *, outliers: str = "drop") -> Any:
     """A two-component mixture to fit by hand to a few hundred VOTs in ms, with its score.
+
+    Gross errors are left out, as in `cue_histograms`.
 
     Examples
     --------
@@ -55,6 +58,8 @@ def mixture_explorer(vot: pd.Series) -> Any:
     >>> [slider.name for slider in cl.charts.mixture_explorer(vot).params]
     ['mu1', 'sigma1', 'mu2', 'sigma2', 'phi1']
     """
+    tokens = usable_rows(pd.DataFrame({"VOT": vot}), ["VOT"])[0]
+    rows = without_errors(tokens, ["VOT"], None, outliers).rename(columns={"VOT": "x"})
     terms = {
         "G₁": "phi1 * densityNormal(datum.x, mu1, sigma1)",
         "G₂": "(1 - phi1) * densityNormal(datum.x, mu2, sigma2)",
@@ -66,10 +71,10 @@ def mixture_explorer(vot: pd.Series) -> Any:
     dash = alt.condition("datum.curve == 'M'", alt.value([5, 4]), alt.value([1, 0]))
     grid = alt.Chart(alt.sequence(-30, 90.1, 0.5, as_="x")).transform_calculate(**terms)
     lines = grid.transform_fold(list(terms), as_=["curve", "density"]).mark_line(clip=True)
-    score = alt.Chart(inline(pd.DataFrame({"x": vot}).round(2))).transform_calculate(**terms)
+    score = alt.Chart(inline(rows.round(2))).transform_calculate(**terms)
     score = score.transform_calculate(ell="log(datum.M)").transform_aggregate(ell="mean(ell)")
     return alt.layer(
-        histogram_bars(pd.DataFrame({"x": vot})).encode(x=x),
+        histogram_bars(rows).encode(x=x),
         lines.encode(x=x, y=y, color=shade, strokeDash=dash),
         readout(score, "'Mean log-likelihood: ' + format(datum.ell, '.2f')"),
         title="Fit a mixture by hand",

@@ -39,15 +39,17 @@ def x_levels(rows: pd.DataFrame, title: str, width: int) -> alt.X:
 
 
 def by_group(rows: pd.DataFrame, title: str | None, offset: str | None = None) -> alt.Chart:
-    """Colour by the `group` field, if any, and set the groups side by side along `offset`."""
+    """Colour by the `group` field, if any, and spread the `group_rank` field along `offset`."""
     if "group" not in rows:
         return alt.Chart()
     levels = levels_of(rows["group"])
     channels: dict[str, Any] = {"color": colour("group", levels, title)}
     if offset:
         # The padding keeps a level's groups close together, and apart from the next level's.
-        scale = {"domain": levels, "type": "point", "padding": 4 if offset == "xOffset" else 1}
-        channels[offset] = {"field": "group", "type": "nominal", "scale": scale}
+        scale = {"type": "point", "padding": 4 if offset == "xOffset" else 1}
+        # With no `sort`, Vega-Lite would make one of the colours' labels, and paste them in code.
+        place = {"field": "group_rank", "type": "ordinal", "sort": "ascending"}
+        channels[offset] = place | {"scale": scale}
     return alt.Chart().encode(**channels)
 
 
@@ -81,17 +83,17 @@ def panel_columns(rows: pd.DataFrame) -> int:
     return min(count, max(2, round((0.8 * count) ** 0.5)))
 
 
-def in_panels(
-    chart: alt.LayerChart, rows: pd.DataFrame, columns: int, title: str | None = None
-) -> Any:
+def in_panels(chart: Any, rows: pd.DataFrame, columns: int, title: str | None = None) -> Any:
     """Give the chart its rows, and repeat it for each level of the `panel` field, if any."""
     if "panel" not in rows:
         return chart.properties(data=inline(rows))
     data = inline(rows.assign(place=rows["panel"].cat.codes))
     order = alt.EncodingSortField("place", op="min")
-    panel = alt.Facet("panel:N", sort=order, title=title and title_text(title))
+    header = alt.Header(labelPadding=4)  # so that a name is nearer its own panel than the one above
+    panel = alt.Facet("panel:N", sort=order, header=header)
+    panel = panel.title(title and title_text(title))
     # With an x axis of its own, each panel can be read where it is.
-    return chart.facet(panel, data=data, columns=columns, spacing=14).resolve_axis(x="independent")
+    return chart.facet(panel, data=data, columns=columns, spacing=16).resolve_axis(x="independent")
 
 
 def assemble(

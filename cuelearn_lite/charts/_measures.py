@@ -17,7 +17,7 @@ MEASURE_TITLES = {
     "pillai": "Pillai score",
 }
 ENDS = ["estimate", "lower", "upper"]
-NO_TOKENS = "No tokens of a category: the model's guess"
+NO_TOKENS = "No tokens of a category: from the model alone"
 EXTRAPOLATED = "Outside the data: extrapolated"
 CAVEAT_SHAPES = {NO_TOKENS: "diamond", EXTRAPOLATED: "square"}
 
@@ -86,6 +86,8 @@ def estimate_rows(
     refuse_repeats(summary, *label_columns.values())
     if not np.isfinite(rows["estimate"]).any():
         raise ValueError(f"No row has a value of {name!r} to draw.")
+    if "group" in rows:
+        rows["group_rank"] = rows["group"].cat.codes
     low, high = span_of(rows)
     rows[["lower", "upper"]] = rows[["lower", "upper"]].clip(low, high)
     return with_caveats(rows, summary), measure_title(summary, name, own_title)
@@ -107,7 +109,8 @@ def caveat_marks(chart: alt.Chart, rows: pd.DataFrame) -> list[alt.Chart]:
         return []
     caveats = levels_of(rows["caveat"])
     scale = alt.Scale(domain=caveats, range=[CAVEAT_SHAPES[caveat] for caveat in caveats])
-    legend = alt.Legend(orient="bottom", direction="vertical", labelLimit=0, symbolStrokeColor=INK)
+    legend = alt.Legend(orient="bottom", direction="vertical", labelLimit=0)
+    legend.symbolStrokeColor, legend.symbolFillColor = INK, "white"
     marks = chart.transform_filter("isValid(datum.caveat)")
     marks = marks.mark_point(filled=False, fill="white", size=90, strokeWidth=1.5, opacity=1)
     return [marks.encode(alt.Shape("caveat:N", title=None, scale=scale, legend=legend))]

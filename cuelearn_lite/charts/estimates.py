@@ -87,7 +87,8 @@ def intervals(
     layers = [bars, *dots(centres, rows)]
     if rows["estimate"].isna().any():
         blanks = base.transform_filter("!isValid(datum.estimate)")
-        blanks = blanks.mark_text(align="left", fontSize=10, fontStyle="italic")
+        indent = alt.ExprRef("60 * (datum.group_rank || 0)")  # groups side by side, not overprinted
+        blanks = blanks.mark_text(align="left", dx=indent, fontSize=10, fontStyle="italic")
         layers.append(blanks.encode(x=alt.value(4), text=alt.value("no estimate")))
     if truth:
         ticks = base.mark_tick(thickness=2, size=13, opacity=1)

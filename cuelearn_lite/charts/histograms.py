@@ -48,7 +48,9 @@ def histogram_bars(rows: pd.DataFrame) -> alt.Chart:
         step = np.ceil(step)
     counts = rows.assign(x=np.floor(rows["x"] / step) * step).groupby(list(rows), observed=True)
     bins = (counts.size() / (len(rows) * step)).reset_index(name="density")
-    bars = alt.Chart(inline(bins.assign(end=bins["x"] + step))).mark_rect(color=GREY, opacity=0.5, clip=True)
+    bars = alt.Chart(inline(bins.assign(end=bins["x"] + step))).mark_rect(
+        color=GREY, opacity=0.5, clip=True
+    )
     return bars.encode(x2="end:Q", y=alt.Y("density:Q", title="Density"), y2=alt.datum(0))
 
 

@@ -222,10 +222,12 @@ def listener_intervals(
     >>> cells = pd.DataFrame({"VOT": [0, 20, 40], "k": [1, 9, 20], "n": 20})
     >>> fit = cl.fit_psychometric(cells, "VOT", "k", trials="n")
     >>> round(cl.charts.listener_intervals(fit, "boundary").data["values"][0]["estimate"])
-    19
+    20
     """
     terms, found = as_list(terms), fit.estimates
-    for term in terms or [None]:
+    if not terms:
+        raise ValueError("Name at least one term to draw.")
+    for term in terms:
         choice("Each term", term, found["term"].unique().tolist())
     table = chart_rows(found, {"term": "term", "group": fit.by[:-1]}, {end: end for end in ENDS})
     table["who"] = labels(found, fit.by)

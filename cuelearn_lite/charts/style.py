@@ -113,7 +113,7 @@ def age_slider(ages: Sequence[int], start: int) -> list[alt.Parameter]:
     Examples
     --------
     >>> position, trials, label = cl.charts.age_slider([100, 5000, 90_000], start=5000)
-    >>> position.value, trials.expr
+    >>> position.param.value, trials.param.expr
     (1, '[100, 5000, 90000][age]')
     """
     ages = [int(age) for age in ages]

@@ -99,8 +99,7 @@ def test_a_boundary_out_of_range_gives_no_shift():
 def test_panels_keep_their_order():
     curves = pd.DataFrame({"panel": ["z", "z", "a", "a"], "VOT": [0, 40] * 2, "VL": 125, "p": 0.5})
     chart = cl.charts.trading_panels(curves)
-    assert chart.to_dict()["facet"]["sort"] == ["z", "a"]
-    assert {"z", "a"} <= set(drawn_text(chart))
+    assert [text for text in drawn_text(chart) if text in ("z", "a")] == ["z", "a"]
 
 
 def test_rule_curves_draw_every_panel():

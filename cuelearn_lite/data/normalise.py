@@ -1,23 +1,70 @@
 """Put different speakers' formants on one scale."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from .._checks import DataWarning, as_list, checked_columns, choice
+from .._checks import (
+    DataWarning,
+    as_list,
+    cell_numbers,
+    choice,
+    require_columns,
+    typed_columns,
+)
+from ..outliers import screen
+from ._formants import (
+    MIN_VOWELS,
+    check_scales,
+    check_values,
+    count_vowels,
+    formant_scales,
+    report_lost_speakers,
+)
 
-MIN_VOWELS = 3  # it takes three corners to span a vowel space
+
+def lobanov(hertz: pd.DataFrame, scales: list[list[str]], speaker: np.ndarray) -> pd.DataFrame:
+    """z-scores within each speaker. The columns in each of `scales` share a mean and an SD."""
+    z = hertz.copy()
+    for columns in scales:
+        mean = speaker_mean(hertz[columns], speaker)
+        centred = hertz[columns].sub(mean, axis=0)
+        variance = speaker_mean(centred**2, speaker, ddof=1)
+        varies = variance > 1e-20 * mean**2  # by more than rounding error
+        z[columns] = centred.div(np.sqrt(variance.where(varies)), axis=0)
+    return z
+
+
+def nearey(hertz: pd.DataFrame, scales: list[list[str]], speaker: np.ndarray) -> pd.DataFrame:
+    """Each log formant, minus the speaker's mean log formant."""
+    logs = hertz.apply(np.log)
+    # Each formant counts once, however many of its values are blank.
+    centre = sum(speaker_mean(logs[columns], speaker) for columns in scales) / len(scales)
+    return logs.sub(centre, axis=0)
+
+
+def bark(hertz: pd.DataFrame) -> pd.DataFrame:
+    """Frequencies spaced as the ear spaces them."""
+    return 26.81 * hertz / (1960 + hertz) - 0.53
+
+
+def speaker_mean(values: pd.DataFrame, speaker: np.ndarray, ddof: int = 0) -> pd.Series:
+    """For each row, the mean of its speaker's values in all the columns, leaving out blanks."""
+    own = values.groupby(speaker)
+    total, count = own.sum().sum(axis=1), own.count().sum(axis=1)
+    return (total / (count - ddof)).loc[speaker].set_axis(values.index)
 
 
 def normalise(
     tokens: pd.DataFrame,
-    formants: str | Sequence[str] = ("F1", "F2"),
+    formants: str | Sequence[str] | Mapping[str, str | Sequence[str]] = ("F1", "F2"),
     method: str = "lobanov",
     *,
     speaker: str | Sequence[str] | None = "speaker",
     vowel: str = "vowel",
+    outliers: str = "drop",
 ) -> pd.DataFrame:
     """Normalise formants. Do this on all of a speaker's vowels, before choosing two to compare.
 
@@ -25,8 +72,10 @@ def normalise(
     ----------
     tokens : DataFrame
         A row per token.
-    formants : list of str
-        The columns to normalise.
+    formants : list of str, or dict
+        The columns to normalise. Those of one formant, such as ``F1@20%`` and ``F1@80%``, share
+        one scale, so that movement keeps its direction. In a list they are known by the F1 in
+        their names; a dict says which they are: ``{"F1": ["onset", "offset"], "F2": "F2"}``.
     method : {"lobanov", "nearey", "bark"}
         Lobanov: z-scores, for each speaker and formant. Nearey: log F minus the speaker's mean
         log F, taken over all the formants named. Bark: 26.81 F / (1960 + F) − 0.53, with F in Hz,
@@ -34,13 +83,16 @@ def normalise(
     speaker : str, list of str or None
         The column or columns that identify a speaker; None if there is only one.
     vowel : str
-        The column of vowel labels, used to check that each speaker has at least three vowels.
+        The column of vowel labels. Each speaker needs at least three vowels.
+    outliers : {"drop", "keep"}
+        Gross errors are set aside, with a warning; `find_outliers` shows them and the rule.
 
     Returns
     -------
     DataFrame
-        A copy of `tokens` with the formants replaced. Incomplete rows, and speakers who cannot be
-        normalised, get missing values and a warning.
+        A copy of `tokens` with the formants replaced. A blank stays blank, and the token's other
+        formants are kept. Gross errors, tokens with no speaker or vowel, and speakers who cannot
+        be normalised get missing values and a warning.
 
     Examples
     --------
@@ -51,51 +103,38 @@ def normalise(
     1        1     i -1.20  1.99
     """
     choice("method", method, ["lobanov", "nearey", "bark"])
-    formants, speakers = list(dict.fromkeys(as_list(formants))), as_list(speaker)
-    if not formants:
-        raise ValueError("Name at least one formant to normalise.")
-    clean = checked_columns(
-        tokens, formants, [] if method == "bark" else [*speakers, vowel], formants
-    )
-    rows = clean.dropna()
-    values = rows[formants]
-    for name in formants:
-        low, middle = values[name].min(), values[name].median()
-        if (method == "nearey" and low <= 0) or (method == "bark" and (low <= 0 or middle < 50)):
-            raise ValueError(f"{method.title()} needs raw Hz, but {name!r} goes down to {low:g}.")
+    require_columns(tokens, [])
+    scales, speakers = formant_scales(formants), as_list(speaker)
+    columns = [name for scale in scales for name in scale]
+    labels = [name for name in [*speakers, vowel] if method != "bark" or name in tokens]
+
+    rows, problems = typed_columns(tokens, columns, labels, measured=columns)
+    if method != "bark" and (unlabelled := rows[labels].isna().any(axis=1)).any():
+        problems.append(f"{unlabelled.sum():,} rows with a blank in {labels}")
+        rows = rows[~unlabelled]
+    if problems:
+        warnings.warn(f"Some values are left blank: {'; '.join(problems)}.", DataWarning, 2)
+    rows = rows[~screen(rows, columns, labels, outliers)]
+    hertz = rows[columns]
+    check_values(hertz, method)
 
     if method == "bark":
-        values = 26.81 * values / (1960 + values) - 0.53
+        values = bark(hertz)
     else:
-        keys = [rows[name] for name in speakers] or [pd.Series("all", rows.index)]
-        codes, labels = pd.factorize(rows[vowel])
-        # ARPAbet's IH0, IH1 and IH2 are one vowel at three degrees of stress.
-        plain = labels.astype(str).str.replace(r"^([A-Z]{2})[012]$", r"\1", regex=True)
-        qualities = pd.Series(pd.factorize(plain)[0][codes], rows.index)
-        count = qualities.groupby(keys, observed=True).transform("nunique")
-        if count.max() < MIN_VOWELS:
+        if not isinstance(formants, Mapping):
+            check_scales(hertz, scales)
+        who = cell_numbers(rows, speakers)
+        if (most := count_vowels(rows[vowel], who).max()) < MIN_VOWELS:
             raise ValueError(
-                f"No speaker has more than {count.max()} vowels in {vowel!r}. {method.title()} "
+                f"No speaker has more than {most} vowels in {vowel!r}. {method.title()} "
                 "normalisation of so few distorts the contrast between them. Normalise all of "
                 "each speaker's vowels first, and only then keep the ones to compare."
             )
-        usable = count >= MIN_VOWELS
-        if method == "lobanov":
-            own = values.groupby(keys, observed=True)
-            usable &= (own.transform("max") > own.transform("min")).all(axis=1)
-            values = (values - own.transform("mean")) / own.transform("std")
-        else:
-            logs = values.apply(np.log)
-            centre = logs.mean(axis=1).groupby(keys, observed=True).transform("mean")
-            values = logs.sub(centre, axis=0)
-        if not usable.all():
-            reason = f"fewer than {MIN_VOWELS} vowels, or a formant that never varies"
-            if not usable.any():
-                raise ValueError(f"No speaker can be normalised: each has {reason}.")
-            who = rows.loc[~usable, speakers].drop_duplicates().astype(str).agg(" ".join, axis=1)
-            message = f"Speakers with {reason} get missing values ({(~usable).sum():,} rows)"
-            warnings.warn(f"{message}: {', '.join(who)}.", DataWarning, stacklevel=2)
-        values = values[usable]
+        values = (lobanov if method == "lobanov" else nearey)(hertz, scales, who)
+        for scale in scales:
+            measured = rows[vowel].where(hertz[scale].notna().any(axis=1))
+            values.loc[count_vowels(measured, who) < MIN_VOWELS, scale] = np.nan
+        report_lost_speakers(rows[speakers], hertz, values)
     result = tokens.copy()
-    result[formants] = values.reindex(clean.index).to_numpy()
+    result[columns] = values.reindex(range(len(tokens))).to_numpy()
     return result

@@ -54,7 +54,7 @@ def test_normalising_after_choosing_two_vowels_is_caught(vowels, method):
 
 def test_one_poor_speaker_does_not_stop_the_rest(vowels):
     table = vowels[(vowels["speaker"] != 3) | (vowels["vowel"] == "i")]
-    with pytest.warns(cl.DataWarning, match=r"\(2 rows\): 3\."):
+    with pytest.warns(cl.DataWarning, match=r"\(2 rows\): \['3'\]"):
         result = cl.normalise(table, F)
     assert (result["F1"].isna() == (table["speaker"] == 3)).all()
 
@@ -63,5 +63,50 @@ def test_zero_hertz_does_not_enter_the_mean(vowels):
     marked = pd.concat([vowels, vowels[:1].assign(F1=0)])
     with pytest.warns(cl.DataWarning, match="1 with 0 in 'F1'"):
         result = cl.normalise(marked, F)
-    assert np.allclose(result[F][:-1], cl.normalise(vowels, F)[F])
+    assert np.allclose(result["F1"][:-1], cl.normalise(vowels, F)["F1"])
+    assert result[F].iloc[-1].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("method", ["lobanov", "nearey", "bark"])
+def test_a_gross_error_is_blanked_and_moves_nobody_else(vowels, method):
+    marked = pd.concat([vowels, vowels[:1].assign(F1=9999)])
+    with pytest.warns(cl.DataWarning, match="Set aside 1 of 81"):
+        result = cl.normalise(marked, F, method)
+    assert np.allclose(result[F][:-1], cl.normalise(vowels, F, method)[F])
     assert result[F].iloc[-1].isna().all()
+    assert cl.normalise(marked, F, method, outliers="keep")[F].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("method", ["lobanov", "nearey"])
+@pytest.mark.parametrize(
+    "names", [("F1@20%", "F1@80%"), ("f1_20", "f1_80"), ("F1", "glF1"), ("F120", "F180")]
+)
+def test_movement_keeps_its_direction(vowels, method, names):
+    early, late = names
+    table = vowels.assign(**{early: vowels["F1"], late: 0.7 * vowels["F1"] + 100})
+    listed = cl.normalise(table, [early, "F2", late], method)
+    assert (np.sign(listed[late] - listed[early]) == np.sign(table[late] - table[early])).all()
+    explicit = cl.normalise(table, {"F1": [early, late], "F2": "F2"}, method)
+    pd.testing.assert_frame_equal(listed, explicit)
+
+
+def test_columns_of_one_formant_are_z_scored_together(vowels):
+    one = vowels.query("speaker == 1").assign(late=lambda table: table["F1"] + 40)
+    result = cl.normalise(one, {"F1": ["F1", "late"]})[["F1", "late"]]
+    assert np.allclose(result, zscore(one[["F1", "late"]].to_numpy(), axis=None, ddof=1))
+
+
+@pytest.mark.parametrize("name, factor", [("offset", 0.9), ("F1_bandwidth", 0.1)])
+def test_a_list_that_can_be_read_two_ways_is_refused(vowels, name, factor):
+    with pytest.raises(ValueError, match=f"{name}.*share a scale"):
+        cl.normalise(vowels.assign(**{name: vowels["F1"] * factor}), ["F1", name])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["lobanov", "nearey", "bark"])
+def test_a_blank_glide_does_not_blank_the_nucleus(vowels, method):
+    glides = vowels["vowel"].isin(["i", "u"])
+    table = vowels.assign(glF1=(vowels["F1"] * 0.95).where(glides), glF2=np.nan)
+    result = cl.normalise(table, [*F, "glF1", "glF2"], method)
+    assert result[F].notna().all(axis=None)
+    assert result["glF1"].notna().tolist() == glides.tolist()

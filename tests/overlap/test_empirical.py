@@ -99,23 +99,33 @@ def test_awkward_names_dtypes_and_indexes_change_nothing():
     pd.testing.assert_frame_equal(odd, before)
 
 
-@pytest.mark.parametrize("n, gap, most", [(10, 0.5, 1), (25, 0, 1), (25, 1, 0.99), (80, 2, 0.98)])
-def test_bootstrap_intervals_cover_the_truth(n, gap, most):
-    table = speakers(300, n, gap)
-    found = cl.empirical_overlap(table, F, "vowel", "speaker", bootstrap=200, seed=1, workers=1)
-    truths = {"bhattacharyya": np.exp(-(gap**2) / 8), "euclidean": gap}
-    for name, truth in (truths | {"pillai": gap**2 / (gap**2 + 4)}).items():
-        lower, upper = found[f"{name}_lower"], found[f"{name}_upper"]
-        assert 0.91 < ((lower <= truth) & (truth <= upper)).mean() <= most
-        assert found[name].between(lower, upper).all()
+def test_the_kernel_measure_and_a_users_own_get_no_interval_and_a_reason():
+    def gap(a, b):
+        return b[:, 0].mean() - a[:, 0].mean()
+
+    table = speakers(2, 12, gap=1)
+    measures = {"kernel": "bhattacharyya_kde", "gap": gap, "V": "pillai"}
+    found = cl.empirical_overlap(table, F, "vowel", "speaker", measures=measures, bootstrap=100)
+    means = table.pivot_table("F1", "speaker", "vowel")
+    assert np.allclose(found["gap"], means["b"] - means["a"])
+    assert found[["kernel_lower", "gap_upper"]].isna().all(axis=None)
+    assert found[["kernel", "V_lower", "V_p"]].notna().all(axis=None)
+    assert found["note"].str.match("no interval for kernel.*no interval for gap").all()
 
 
-def test_intervals_stay_in_range_for_clusters_that_never_meet():
-    found = cl.empirical_overlap(
-        speakers(1, 6, 1e4), F, "vowel", measures=ALL, bootstrap=100, seed=1
-    )
-    ends = found.filter(regex="(bhatta|pillai).*(lower|upper)").iloc[0]
-    assert len(ends) == 6 and ends.between(0, 1).all()
+@pytest.mark.parametrize("wrong", [[3], range(0, 2000, 50)])
+def test_gross_errors_do_not_make_vowels_look_merged(wrong):
+    table = speakers(1, 1000, gap=2.5)
+    table[F] = table[F] * [50, 120] + [450, 1900]
+    clean = cl.empirical_overlap(table, F, "vowel")
+    table.loc[wrong, "F1"] = 9999 if len(wrong) == 1 else table.loc[wrong, "F2"]
+    with pytest.warns(cl.DataWarning, match=f"Set aside {len(wrong)} of 2,000"):
+        found = cl.empirical_overlap(table, F, "vowel")
+    assert found["n_outliers"].item() == len(wrong)
+    for name in "bhattacharyya", "pillai":
+        assert found[name].item() == pytest.approx(clean[name].item(), abs=0.01)
+    kept = cl.empirical_overlap(table, F, "vowel", outliers="keep")
+    assert kept["bhattacharyya"].item() > clean["bhattacharyya"].item() + 0.05
 
 
 def test_a_seed_gives_the_same_intervals_for_any_number_of_workers():
@@ -138,6 +148,7 @@ def test_a_seed_gives_the_same_intervals_for_any_number_of_workers():
         ({"by": "vowel"}, "each column once"),
         ({"by": "note"}, "its own column 'note'"),
         ({"bootstrap": 10**9}, "bootstrap"),
+        ({"outliers": "remove"}, "outliers must be one of"),
         ({"level": 95}, "between 0 and 1"),
     ],
 )

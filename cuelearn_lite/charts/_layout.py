@@ -15,14 +15,10 @@ LETTER_WIDTH = 6.5  # pixels, in an axis label
 AROUND_THE_DATA = alt.Scale(zero=False, padding=10, nice=False)
 
 
-def _number_axis() -> alt.Axis:
-    """An axis that leaves out labels that would touch, however narrow the chart is made."""
-    return alt.Axis(labelOverlap=True, labelSeparation=6, labelFlush=False)
-
-
 def x_numbers(field: str, title: str, scale: Any = alt.Undefined) -> alt.X:
-    """A horizontal axis of numbers."""
-    return alt.X(f"{field}:Q", title=title_text(title), scale=scale, axis=_number_axis())
+    """A horizontal axis of numbers, which leaves out labels that would touch."""
+    axis = alt.Axis(tickCount=7, labelOverlap=True, labelSeparation=6, labelFlush=False)
+    return alt.X(f"{field}:Q", title=title_text(title), scale=scale, axis=axis)
 
 
 def y_numbers(field: str, title: str, scale: Any = alt.Undefined) -> alt.Y:
@@ -67,8 +63,8 @@ def reference_line(at: float, channel: alt.X | alt.Y) -> alt.Chart:
 def readout(chart: alt.Chart, expression: str) -> alt.Chart:
     """A line of text from a Vega expression, just above the plot, where no curve can cross it."""
     text = chart.transform_calculate(text=expression).encode(text="text:N")
-    mark = text.mark_text(align="left", baseline="bottom", fontSize=13)
-    return mark.encode(x=alt.value(0), y=alt.value(-4))
+    mark = text.mark_text(align="right", baseline="bottom", fontSize=13)
+    return mark.encode(x=alt.value("width"), y=alt.value(-4))
 
 
 def count_panels(rows: pd.DataFrame) -> int:

@@ -110,10 +110,10 @@ def caveat_marks(chart: alt.Chart, rows: pd.DataFrame) -> list[alt.Chart]:
     caveats = levels_of(rows["caveat"])
     scale = alt.Scale(domain=caveats, range=[CAVEAT_SHAPES[caveat] for caveat in caveats])
     legend = alt.Legend(orient="bottom", direction="vertical", labelLimit=0)
-    legend.symbolStrokeColor, legend.symbolFillColor = INK, "white"
     marks = chart.transform_filter("isValid(datum.caveat)")
-    marks = marks.mark_point(filled=False, fill="white", size=90, strokeWidth=1.5, opacity=1)
-    return [marks.encode(alt.Shape("caveat:N", title=None, scale=scale, legend=legend))]
+    marks = marks.mark_point(filled=False, fill="white", size=70, strokeWidth=1.5, opacity=1)
+    shape = alt.Shape("caveat:N", title=None, scale=scale, legend=legend)
+    return [marks.encode(shape, color=alt.value(INK))]
 
 
 def dots(chart: alt.Chart, rows: pd.DataFrame) -> list[alt.Chart]:

@@ -14,7 +14,8 @@ Columns = str | Sequence[str] | None
 
 def inline(table: pd.DataFrame) -> dict[str, Any]:
     """A table as chart data with no row limit. Encodings must then state their types."""
-    return {"values": json.loads(table.to_json(orient="records", double_precision=15))}
+    rows = json.loads(table.to_json(orient="records", double_precision=15))
+    return {"values": [{name: x for name, x in row.items() if x is not None} for row in rows]}
 
 
 def label_text(level: object) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._checks import DataWarning, as_list, choice, levels_of, short, usable_rows
 from ..categories import Categories
-from ..outliers import gross_errors, screen
+from ..outliers import gross_errors
 from ._layout import x_numbers
 from ._rows import chart_rows, inline, label_text
 from ._text import with_unit
@@ -19,17 +19,19 @@ from .style import GREY, colour
 def without_errors(
     tokens: pd.DataFrame, cues: list[str], label: str | None, outliers: str
 ) -> pd.DataFrame:
-    """The tokens that are not gross errors. A warning counts the others."""
-    if label:
-        return tokens[~screen(tokens, cues, [label], outliers)]
-    # Unlabelled tokens may form a large hump and a small one, which is far from the median but is
-    # no error. So only those far outside the middle 90% of all the tokens are put to the test.
+    """The tokens, less the gross errors that would squash the rest into a few bars.
+
+    A histogram is for seeing tails and small humps, such as prevoiced stops, which can be many SDs
+    from the median. So an error must also lie far outside the middle 90% of all the tokens.
+    """
+    choice("outliers", outliers, ["drop", "keep"])
+    if outliers == "keep":
+        return tokens
     low = tokens[cues].quantile(0.05, interpolation="higher")
     high = tokens[cues].quantile(0.95, interpolation="lower")
     margin = 3 * (high - low)
-    suspect = (tokens[cues] < low - margin) | (tokens[cues] > high + margin)
-    choice("outliers", outliers, ["drop", "keep"])
-    errors = suspect.any(axis=1) & gross_errors(tokens, cues, []) & (outliers == "drop")
+    far = (tokens[cues] < low - margin) | (tokens[cues] > high + margin)
+    errors = far.any(axis=1) & gross_errors(tokens, cues, as_list(label))
     if errors.any():
         example = short(tokens[errors][cues].iloc[0].round(3).to_dict())
         warnings.warn(
@@ -96,7 +98,8 @@ def cue_histograms(
     unit : str
         The cues' unit, for the axis titles; "" for none.
     outliers : {"drop", "keep"}
-        Whether to leave out gross errors (see `find_outliers`), with a warning.
+        Whether to leave out gross errors (see `find_outliers`) that would squash the other
+        tokens into a few bars. A warning counts them.
 
     Examples
     --------

@@ -199,7 +199,7 @@ def _term_panel(
     rows[["lower", "upper"]] = rows[["lower", "upper"]].clip(low, high)
     down = alt.Y("who:N", title=None, scale=alt.Scale(domain=order))
     base = by_group(rows, legend_title).encode(down.axis(labels=len(order) <= 30, ticks=False))
-    scale = alt.Scale(domain=[low, high], nice=False)
+    scale = alt.Scale(domain=[low, high], zero=False, nice=False)
     bars = base.mark_rule(opacity=0.55).encode(x_numbers("lower", x_title), x2="upper:Q")
     dots = base.mark_circle(size=30, opacity=1, clip=True)
     dots = dots.encode(x_numbers("estimate", x_title, scale), tooltip="who:N")

@@ -17,7 +17,7 @@ def _rounded(rows: list[Any]) -> list[Any]:
     if not rows or not all(isinstance(row, dict) for row in rows):
         return rows
     rows = [dict(row) for row in rows]
-    for name in rows[0]:
+    for name in set().union(*rows):
         floats = [row for row in rows if isinstance(row.get(name), float)]
         values = [row[name] for row in floats if math.isfinite(row[name])]
         if values:

@@ -1,5 +1,6 @@
 import json
 
+import altair as alt
 import pandas as pd
 import pytest
 import vl_convert
@@ -28,3 +29,18 @@ def test_population_plots_means_whatever_the_columns_are_called():
 def test_population_refuses_zero_on_a_log_axis():
     with pytest.raises(ValueError, match="log axis"):
         cl.charts.population(pd.DataFrame({"trial": [0, 1], "w": 1}), "trial", "w", x_log=True)
+
+
+def test_the_age_slider_reads_in_trials():
+    slider = cl.charts.age_slider([100, 5000, 90_000], start=5000)
+    chart = alt.Chart(alt.sequence(0, 1)).mark_text(text=alt.ExprRef("age_label"))
+    assert ">5,000 trials<" in vl_convert.vegalite_to_svg(chart.add_params(*slider).to_dict())
+    with pytest.raises(ValueError, match="start must be one of"):
+        cl.charts.age_slider([100, 5000], start=2)
+
+
+def test_colours_go_to_the_levels_in_the_tables_order():
+    table = pd.DataFrame({"x": 1, "y": 1, "vowel": ["short", "long"]})
+    chart = cl.charts.population(table, "x", "y", "vowel", colours=["red", "blue"])
+    scale = chart.to_dict()["layer"][0]["encoding"]["color"]["scale"]
+    assert scale == {"domain": ["short", "long"], "range": ["red", "blue"]}

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +63,20 @@ def test_unknown_listeners_and_terms_are_named(fit):
         cl.charts.psychometric(fit, ["nobody"])
     with pytest.raises(ValueError, match="'slope'"):
         cl.charts.listener_intervals(fit, "slope")
+
+
+@pytest.mark.parametrize("steps, qualities", [(7, 7), (41, 11)])
+def test_designed_levels_are_drawn_as_they_were_played(steps, qualities):
+    design = pd.MultiIndex.from_product([np.arange(steps) ** 1.5, range(qualities)])
+    cells = design.to_frame(index=False, name=["duration", "quality"]).assign(n=10)
+    cells["k"] = (10 * cells.duration / cells.duration.max()).round()
+    fit = cl.fit_psychometric(cells, ["duration", "quality"], "k", trials="n", lapse=0)
+    seen = rows(cl.charts.psychometric(fit)).query("kind == 'seen'").sort_values(["x", "series"])
+    np.testing.assert_allclose(seen[["x", "series"]], cells[["duration", "quality"]])
+
+
+def test_bins_say_that_they_are_bins(fit):
+    svg = vl_convert.vegalite_to_svg(cl.charts.psychometric(fit, ["01"]).to_dict())
+    assert ">F1@50%, binned<" in svg and ">plt.x, binned<" in svg
+    ranges = np.array(re.findall(r">([-\d.e]+) to ([-\d.e]+)<", svg), float)
+    assert len(ranges) == 5 and (np.diff(ranges.ravel()) >= 0).all()

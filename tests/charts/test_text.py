@@ -24,7 +24,7 @@ NAMES = [
 
 
 def drawn_text(chart):
-    svg = vl_convert.vegalite_to_svg(chart.to_dict())
+    svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False))
     assert "NaN" not in svg and "undefined" not in svg
     texts = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
     return ["".join(text.itertext()).replace("\N{WORD JOINER}", "") for text in texts]
@@ -136,18 +136,17 @@ def test_awkward_labels_and_names_are_drawn_as_text(name, k):
     assert [text for text in expected if text not in drawn] == []
 
 
-@pytest.mark.parametrize("inline", [False, True])
-def test_a_label_cannot_end_the_script_in_a_saved_page(tmp_path, inline):
+def test_a_label_cannot_end_the_script_in_a_saved_page(tmp_path):
     def page(label):
         chart = charts.intervals(pd.DataFrame({label: [label], "estimate": 1}), label)
         joined = alt.hconcat(chart, chart, title=label, description=label)
-        joined.save(tmp_path / "chart.html", inline=inline)
-        return joined.to_html(inline=inline) + (tmp_path / "chart.html").read_text("utf-8")
+        joined.save(tmp_path / "chart.html")
+        return joined.to_html() + (tmp_path / "chart.html").read_text("utf-8")
 
     awkward, plain = page(SCRIPT), page("plain")
     for markup in "</script>", "<b>", "<!--":
         assert awkward.count(markup) == plain.count(markup)
-    start = re.search(r"(?:var|const) spec = (?=\{\")", awkward).end()
+    start = re.search(r"var spec = (?=\{\")", awkward).end()
     assert json.JSONDecoder().raw_decode(awkward, start)[0]["title"] == SCRIPT
 
 

@@ -65,3 +65,58 @@ def test_panels_keep_the_tables_order():
 def test_too_many_panels_are_refused():
     with pytest.raises(ValueError, match="panels"):
         cl.charts.vowel_plot(cloud(300).assign(word=range(300)), by="word")
+
+
+def speakers(count):
+    """Ten tokens of each of two vowels from each speaker."""
+    tokens = cloud(20 * count).assign(vowel=["ɪ", "ɛ"] * 10 * count)
+    return tokens.assign(speaker=np.repeat(np.arange(count), 20))
+
+
+@pytest.mark.parametrize("count", [1, 7, 40])
+def test_panels_make_a_page_and_each_has_a_readable_axis(count):
+    drawing = svg(cl.charts.vowel_plot(speakers(count), by="speaker", points=0))
+    width, height = map(float, re.search(r'width="(\d+)" height="(\d+)"', drawing).groups())
+    assert 0.7 < height / width < 1.8 and height < 1500
+    axes = re.findall(r"X-axis titled 'F2'.*?role-axis-label(.*?)</g>", drawing)
+    assert len(axes) == count
+    shown = re.findall(r'translate\(([^,]+),[^>]*opacity="1"[^>]*>', axes[0])
+    assert len(shown) >= 2
+    assert np.diff(sorted(map(float, shown))).min() > 28  # the width of "1,800"
+
+
+@pytest.mark.parametrize(
+    "name, options, title",
+    [
+        ("f1_hz", {"unit": "z"}, "F1 (z)"),
+        ("F1(Hz)", {"unit": "z"}, "F1 (z)"),
+        ("F1(Hz)", {}, "F1(Hz)"),
+        ("Formant (F1)", {"unit": "Hz"}, "Formant (F1) (Hz)"),
+        ("items", {"unit": "z"}, "items (z)"),
+        ("f1_hz", {"unit": "z", "y_title": "Height"}, "Height"),
+    ],
+)
+def test_axis_titles(name, options, title):
+    chart = cl.charts.vowel_plot(cloud(9).rename(columns={"F1": name}), [name, "F2"], **options)
+    assert chart.layer[0].encoding.y["title"] == title
+
+
+def test_a_panel_says_which_vowel_it_lacks():
+    tokens = speakers(3).query("not (speaker == 1 and vowel == 'ɛ')")
+    assert re.findall(">(no tokens[^<]*)", svg(cl.charts.vowel_plot(tokens, by="speaker"))) == [
+        "no tokens of ɛ"
+    ]
+
+
+def test_a_gross_error_moves_no_ellipse_and_no_axis():
+    tokens = speakers(2)
+    spoilt = pd.concat([tokens, tokens.head(1).assign(F1=9999)])
+    clouds = cl.charts.summarise_clouds(tokens, ["F1", "F2"], ["speaker", "vowel"])
+    clean = cl.charts.vowel_plot(tokens, by="speaker").data
+    with pytest.warns(cl.DataWarning, match="Set aside 1 of 41") as caught:
+        assert cl.charts.vowel_plot(spoilt, by="speaker").data == clean
+        assert cl.charts.ellipse_plot(clouds, by="speaker", tokens=spoilt).data == clean
+        assert cl.charts.summarise_clouds(spoilt, ["F1", "F2"], ["speaker", "vowel"]).equals(clouds)
+    assert len(caught) == 3
+    kept = cl.charts.vowel_plot(spoilt, by="speaker", outliers="keep").data["values"]
+    assert max(row["y"] for row in kept) == 9999

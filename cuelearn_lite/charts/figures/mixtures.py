@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._checks import usable_rows
-from .._layout import readout, y_numbers
+from .._layout import readout, x_numbers, y_numbers
 from .._rows import inline
 from ..histograms import histogram_bars, without_errors
 from ..style import GREEN, GREY, INK, ORANGE, colour, slider
@@ -28,7 +28,7 @@ def d_prime_explorer() -> Any:
         wrong="min(datum.voiced, datum.voiceless)",
     )
     span = alt.Scale(domain=[-6.5, 6.5], nice=False)
-    grid = grid.encode(x=alt.X("x:Q", title="Cue value (SDs from the midpoint)", scale=span))
+    grid = grid.encode(x=x_numbers("x", "Cue value (SDs from the midpoint)", span))
     y = alt.Y("density:Q", title="Density", scale=alt.Scale(domain=[0, 0.45]))
     names = ["voiced", "voiceless"]
     lines = grid.transform_fold([*names], as_=["category", "density"]).mark_line()
@@ -65,7 +65,7 @@ def mixture_explorer(vot: pd.Series, *, outliers: str = "drop") -> Any:
         "G₂": "(1 - phi1) * densityNormal(datum.x, mu2, sigma2)",
         "M": "datum['G₁'] + datum['G₂']",
     }
-    x = alt.X("x:Q", title="VOT (ms)", scale=alt.Scale(domain=[-30, 90], nice=False))
+    x = x_numbers("x", "VOT (ms)", alt.Scale(domain=[-30, 90], nice=False))
     y = alt.Y("density:Q", title="Density", scale=alt.Scale(domain=[0, 0.06]))
     shade = alt.Color("curve:N", title=None).scale(domain=list(terms), range=[GREEN, ORANGE, INK])
     dash = alt.condition("datum.curve == 'M'", alt.value([5, 4]), alt.value([1, 0]))
@@ -100,7 +100,7 @@ def rule_curves(vot: np.ndarray, panels: dict[str, np.ndarray]) -> alt.VConcatCh
     'A curve for each of two components against VOT, in: Responsibility.'
     """
     shade = alt.Color("component:N", title="Component").scale(range=[GREEN, ORANGE])
-    x = alt.X("x:Q", title="VOT of the token (ms)").scale(nice=False).axis(tickCount=8)
+    x = x_numbers("x", "VOT of the token (ms)", alt.Scale(nice=False))
     charts = []
     for title, values in panels.items():
         table = pd.DataFrame(values, columns=["1", "2"]).round(5).assign(x=vot)

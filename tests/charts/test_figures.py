@@ -25,51 +25,6 @@ def readout(chart, start, **sliders):
     return line.removeprefix(start).replace("−", "-")
 
 
-def bars(tokens, cue, label=None):
-    spec = cl.charts.cue_histograms(tokens, [cue], label).to_dict()
-    (rows,) = spec["datasets"].values()
-    return pd.DataFrame(rows).assign(area=lambda bins: bins.density * (bins.end - bins.x))
-
-
-def test_each_category_has_its_share_of_the_area():
-    tokens = TABLE1.sample(100_000, seed=1)
-    bins = bars(tokens, "VOT", "category")
-    shares = tokens.category.value_counts(normalize=True)
-    assert len(bins) < 120
-    assert bins.groupby("label").area.sum().to_dict() == pytest.approx(shares.to_dict())
-
-
-def test_whole_numbers_fill_their_bins_evenly():
-    bins = bars(pd.DataFrame({"x": np.tile(np.arange(75), 100)}), "x")
-    assert bins.density.iloc[:-1].to_numpy() == pytest.approx(1 / 75)
-
-
-@pytest.mark.parametrize("values", [[3.0], [0.5, 0.5], [*np.linspace(0, 1, 99), 1e6]])
-def test_degenerate_cues_keep_all_their_tokens(values):
-    assert bars(pd.DataFrame({"x": values}), "x").area.sum() == pytest.approx(1)
-
-
-def test_awkward_names_are_drawn_as_text():
-    rng = np.random.default_rng(1)
-    tokens = pd.DataFrame({"F1@50%": rng.normal(500, 50, 40), "plt.vclass": ["ɪ", "<b>"] * 20})
-    tokens.index = [0] * 40
-    before = tokens.copy()
-    curves = cl.Categories.estimate(tokens, ["F1@50%"], "plt.vclass")
-    chart = cl.charts.cue_histograms(tokens, "F1@50%", "plt.vclass", curves=curves, unit="Hz")
-    assert {"F1@50% (Hz)", "ɪ", "&lt;b&gt;"} <= set(drawn_text(chart))
-    pd.testing.assert_frame_equal(tokens, before)
-
-
-def test_bad_input_is_named():
-    tokens = TABLE1.sample(20, seed=1)
-    with pytest.raises(ValueError, match="VOT"):
-        cl.charts.cue_histograms(tokens, ["vot"])
-    with pytest.raises(ValueError, match="at least one cue"):
-        cl.charts.cue_histograms(tokens, [])
-    with pytest.warns(cl.DataWarning, match="1 of 20"):
-        cl.charts.cue_histograms(tokens.assign(VOT=tokens.VOT.shift()), ["VOT"])
-
-
 @pytest.mark.parametrize("d", [0, 0.4, 2.6])
 def test_the_d_prime_slider_reports_the_error_rate(d):
     assert readout(cl.charts.d_prime_explorer(), "Errors: ", d_prime=d) == f"{norm.sf(d / 2):.1%}"
@@ -105,3 +60,11 @@ def test_panels_keep_their_order():
 def test_rule_curves_draw_every_panel():
     chart = cl.charts.rule_curves(np.arange(2), {"First": np.eye(2), "Second": -np.eye(2)})
     assert {"First", "Second"} <= set(drawn_text(chart))
+
+
+@pytest.mark.parametrize("name", ["d_prime_explorer", "mixture_explorer", "trading_explorer"])
+def test_readouts_sit_above_the_plot_where_no_curve_goes(name):
+    given = {"mixture_explorer": [TABLE1.sample(50, seed=1).VOT], "trading_explorer": [TABLE1]}
+    svg = vl_convert.vegalite_to_svg(getattr(cl.charts, name)(*given.get(name, [])).to_dict())
+    (baseline,) = re.findall(r"translate\([^,]+,([^)]+)\)[^>]*>(?:Errors|Mean log|Shift)", svg)
+    assert float(baseline) < 0

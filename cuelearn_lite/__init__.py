@@ -10,9 +10,8 @@ from .data.normalise import normalise
 from .data.tables import read_table
 from .draws import difference, summarise
 from .learning.learners import Learners, across_learners
-from .learning.mixture import cue_weight, update_mixture
 from .learning.settings import DEFAULT_SETTINGS, SIMULATION_2, Rules, Settings
-from .learning.training import learn
+from .learning.training import cue_weight, learn, update_mixture
 from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
 from .observer.psychometric import PsychometricFit, fit_psychometric

@@ -1,49 +1,63 @@
 """A trained population: what each learner found, and how it answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from .._checks import MAX_ROWS, as_list, checked_columns, choice, require_columns
+from .._bisection import bisect
+from .._checks import (
+    MAX_ROWS,
+    as_list,
+    checked_columns,
+    choice,
+    refuse_reserved,
+    require_columns,
+    short,
+)
+from .._stimuli import At, cue_values, stimulus_table
 
 CATEGORY = 0.1  # a component counts as a category when its φ is above this
 Trials = int | Iterable[int] | str | None
 
 
-class _Listener:
-    """The categories of combined mixtures (μ σ φ, component, learner), split into two sides."""
+class _CombinedCategories:
+    """The categories of combined mixtures (μ σ φ, component, learner), split into two sides.
 
-    def __init__(self, state: np.ndarray) -> None:
-        commonest = np.argsort(-state[2], axis=0)[: int(1 / CATEGORY)]
-        self.mu, self.sigma, self.phi = np.take_along_axis(state, commonest[None], 1)[..., None]
-        share = np.where(self.phi > CATEGORY, self.phi, 0)
-        above = self.mu * share.sum(axis=0) > (share * self.mu).sum(axis=0)
-        self.upper, self.lower = (share > 0) & above, (share > 0) & ~above
-        self.decides = self.upper.any(axis=0) & self.lower.any(axis=0)
+    Every attribute but `has_both_sides` is an array (component, learner, 1).
+    """
+
+    def __init__(self, mixtures: np.ndarray) -> None:
+        # No more than ten components can be categories, so the rest need not be worked on.
+        commonest = np.argsort(-mixtures[2], axis=0)[: int(1 / CATEGORY)]
+        kept = np.take_along_axis(mixtures, commonest[None], axis=1)
+        self.mu, self.sigma, self.phi = kept[..., None]
+
+        is_category = self.phi > CATEGORY
+        share = np.where(is_category, self.phi, 0)
+        above_mean = self.mu * share.sum(axis=0) > (share * self.mu).sum(axis=0)
+        self.upper = is_category & above_mean
+        self.lower = is_category & ~above_mean
+        self.has_both_sides = self.upper.any(axis=0) & self.lower.any(axis=0)
 
     def p(self, x: np.ndarray) -> np.ndarray:
         """The posterior of the upper side at x, which is (learner, stimulus)."""
-        log_G = np.log(self.phi / self.sigma) - ((x - self.mu) / self.sigma) ** 2 / 2
-        upper, lower = (
-            np.logaddexp.reduce(log_G, axis=0, where=side, initial=-1e300)
-            for side in (self.upper, self.lower)
-        )
-        return np.where(self.decides, np.exp(-np.logaddexp(0, lower - upper)), 0.5)
+        z = (x - self.mu) / self.sigma
+        log_G = np.log(self.phi / self.sigma) - z**2 / 2
+        log_upper = np.logaddexp.reduce(log_G, axis=0, where=self.upper, initial=-1e300)
+        log_lower = np.logaddexp.reduce(log_G, axis=0, where=self.lower, initial=-1e300)
+        p = np.exp(-np.logaddexp(0, log_lower - log_upper))  # G_upper / (G_upper + G_lower)
+        return np.where(self.has_both_sides, p, 0.5)
 
     def crossing(self) -> np.ndarray:
-        """Where p is ½ between the two sides' nearest means, by bisection; NaN if nowhere."""
+        """Where p is ½ between the two sides' nearest means; NaN if nowhere."""
         low = self.mu.max(axis=0, where=self.lower, initial=self.mu.min())
         high = self.mu.min(axis=0, where=self.upper, initial=self.mu.max())
         crosses = (self.p(low) < 0.5) & (self.p(high) > 0.5)
-        for _ in range(45):
-            middle = (low + high) / 2
-            past = self.p(middle) > 0.5
-            low, high = np.where(past, low, middle), np.where(past, middle, high)
-        return np.where(crosses, low, np.nan)
+        x = bisect(lambda x: self.p(x) < 0.5, low, high, steps=45)
+        return np.where(crosses, x, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +77,8 @@ class Learners:
         The array behind the tables: (snapshot, μ σ φ, component, mixture, learner), in z-scores.
     weights : ndarray
         The cue weights, as (snapshot, cue, learner).
+    outliers : DataFrame
+        The rows of the input that were set aside as gross errors.
 
     Examples
     --------
@@ -76,6 +92,7 @@ class Learners:
     snapshots: list[int]
     states: np.ndarray
     weights: np.ndarray
+    outliers: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def cues(self) -> list[str]:
@@ -98,13 +115,16 @@ class Learners:
 
     def components(self, trial: Trials = None) -> pd.DataFrame:
         """Every component's `mu`, `sigma` and `phi`; a cue's are in that cue's own units."""
-        mean, sd = np.append(self.scales["mean"], 0), np.append(self.scales["sd"], 1)
+        # The combined mixture, which comes last, stays in z-scores.
+        mean = np.append(self.scales["mean"], 0)[:, None]
+        sd = np.append(self.scales["sd"], 1)[:, None]
         grid = product([*self.cues, "combined"], range(self.states.shape[2]))
         rows = pd.DataFrame(grid, columns=["mixture", "component"])
         tables = []
         for slot in self._slots(trial, len(rows)):
             mu, sigma, phi = self.states[slot].transpose(0, 3, 2, 1)
-            mu, sigma = mean[:, None] + sd[:, None] * mu, sd[:, None] * sigma
+            mu = mean + sd * mu
+            sigma = sd * sigma
             values = {"mu": mu, "sigma": sigma, "phi": phi, "is_category": phi > CATEGORY}
             tables.append(self._table(slot, rows, values))
         return pd.concat(tables, ignore_index=True)
@@ -123,33 +143,35 @@ class Learners:
         z = self._z_scores(stimuli)
         tables = []
         for slot in self._slots(trial, len(z)):
-            listener, x = _Listener(self.states[slot, :, :, -1]), self._signed(slot) @ z.T
+            categories = _CombinedCategories(self.states[slot, :, :, -1])
+            x = self._signed_weights(slot) @ z.T
             pieces = np.array_split(x, min(1 + x.size // 100_000, len(z)), axis=1)  # for memory
-            p = np.hstack([listener.p(piece) for piece in pieces])
-            tables.append(self._table(slot, stimuli, {"n_combined": self._n(slot)[-1], "p": p}))
+            p = np.hstack([categories.p(piece) for piece in pieces])
+            values = {"n_combined": self._category_counts(slot)[-1], "p": p}
+            tables.append(self._table(slot, stimuli, values))
         return pd.concat(tables, ignore_index=True)
 
-    def boundaries(
-        self, cue: str, at: Mapping[str, ArrayLike] | None = None, trial: Trials = None
-    ) -> pd.DataFrame:
+    def boundaries(self, cue: str, at: At = None, trial: Trials = None) -> pd.DataFrame:
         """The value of `cue` at which each learner's `p` crosses 0.5, between its categories.
 
-        `at` gives values of other cues, such as `{"VL": [125, 225]}`; the rest are held at their
-        means. Where a learner has no boundary, `boundary` is missing and `note` says why.
+        `at` is a table of the other cues' values, or a dict such as `{"VL": [125, 225]}`, which
+        stands for every combination. A cue that it leaves out is held at its mean. Where a
+        learner has no boundary, `boundary` is missing and `note` says why.
         """
-        grid = pd.DataFrame(product(*map(np.atleast_1d, (at or {}).values())), columns=at)
+        choice("cue", cue, self.cues)
+        others = self._other_cues(cue, stimulus_table(at))
         tables = []
-        for slot in self._slots(trial, len(grid)):
-            listener = _Listener(self.states[slot, :, :, -1])
-            crossing = listener.crossing()
-            slope, offset = self._line(slot, cue, grid)
+        for slot in self._slots(trial, len(others)):
+            categories = _CombinedCategories(self.states[slot, :, :, -1])
+            crossing = categories.crossing()
+            slope, offset = self._line(slot, cue, others)
             note = np.where(np.isnan(crossing), "one category wins at both means", "")
             values = {
-                "n_combined": self._n(slot)[-1],
+                "n_combined": self._category_counts(slot)[-1],
                 "boundary": self.scales.at[cue, "mean"] + (crossing - offset) / slope,
-                "note": np.where(listener.decides, note, "fewer than two categories"),
+                "note": np.where(categories.has_both_sides, note, "fewer than two categories"),
             }
-            tables.append(self._table(slot, grid, values))
+            tables.append(self._table(slot, others, values))
         return pd.concat(tables, ignore_index=True)
 
     def shifts(
@@ -162,11 +184,15 @@ class Learners:
         though a curve that is flat (`n_combined` below 2) would not show it.
         """
         if not change or any(np.shape(pair) != (2,) for pair in change.values()):
-            raise ValueError(f"change needs a (from, to) pair for each cue, not {change!r}.")
+            raise ValueError(f"change needs a (from, to) pair for each cue, not {short(change)}.")
+        choice("cue", cue, self.cues)
+        for other in change:
+            choice("Each other cue", other, [name for name in self.cues if name != cue])
         tables = []
         for slot in self._slots(trial):
             slope, offset = self._line(slot, cue, pd.DataFrame(dict(change)))
-            values = {"n_combined": self._n(slot)[-1], "shift": -np.diff(offset) / slope}
+            shift = -np.diff(offset) / slope
+            values = {"n_combined": self._category_counts(slot)[-1], "shift": shift}
             tables.append(self._table(slot, pd.DataFrame(index=[0]), values))
         return pd.concat(tables, ignore_index=True)
 
@@ -182,8 +208,10 @@ class Learners:
 
     def _slots(self, trial: Trials, rows: int = 1) -> list[int]:
         """Positions of the snapshots asked for, if a table of `rows` a learner is not too big."""
-        if trial is None or (isinstance(trial, str) and trial == "all"):
-            trial = self.snapshots[-1] if trial is None else self.snapshots
+        if trial is None:
+            trial = self.snapshots[-1]
+        elif isinstance(trial, str) and trial == "all":
+            trial = self.snapshots
         ages = np.atleast_1d(np.asarray(trial)).tolist()
         for age in ages or [None]:
             choice("trial", age, self.snapshots)
@@ -195,8 +223,7 @@ class Learners:
         self, slot: int, rows: pd.DataFrame, values: Mapping[str, np.ndarray]
     ) -> pd.DataFrame:
         """`rows` repeated for each learner, beside `values` with a learner on their first axis."""
-        if taken := {"trial", "learner", *values} & set(rows.columns):
-            raise ValueError(f"The result needs the column names {sorted(taken)}: rename yours.")
+        refuse_reserved(rows.columns, ["trial", "learner", *values])
         n = self.weights.shape[-1]
         table = rows.iloc[np.tile(np.arange(len(rows)), n)].reset_index(drop=True)
         table.insert(0, "learner", np.arange(n).repeat(len(rows)))
@@ -205,34 +232,46 @@ class Learners:
             table[name] = np.broadcast_to(value.reshape(n, -1), (n, len(rows))).ravel()
         return table
 
-    def _n(self, slot: int) -> np.ndarray:
+    def _category_counts(self, slot: int) -> np.ndarray:
+        """How many categories there are: (mixture, learner)."""
         return (self.states[slot, 2] > CATEGORY).sum(axis=0)
 
     def _outcomes(self, slot: int) -> pd.DataFrame:
-        n = self._n(slot)
-        table = {"trial": self.snapshots[slot], "learner": np.arange(n.shape[1])}
-        table |= {f"weight_{cue}": w for cue, w in zip(self.cues, self.weights[slot], strict=True)}
-        table |= {f"n_{name}": k for name, k in zip([*self.cues, "combined"], n, strict=True)}
-        return pd.DataFrame(table | {"converged": (n == 2).all(axis=0)})
+        counts = self._category_counts(slot)
+        table = {"trial": self.snapshots[slot], "learner": np.arange(counts.shape[1])}
+        for cue, weight in zip(self.cues, self.weights[slot], strict=True):
+            table[f"weight_{cue}"] = weight
+        for mixture, count in zip([*self.cues, "combined"], counts, strict=True):
+            table[f"n_{mixture}"] = count
+        table["converged"] = (counts == 2).all(axis=0)
+        return pd.DataFrame(table)
 
-    def _signed(self, slot: int) -> np.ndarray:
+    def _signed_weights(self, slot: int) -> np.ndarray:
+        """Each weight times its cue's direction: (learner, cue)."""
         return self.weights[slot].T * self.scales["direction"].to_numpy()
+
+    def _other_cues(self, cue: str, at: pd.DataFrame) -> pd.DataFrame:
+        """The columns of `at` that hold cues other than `cue`."""
+        others = [name for name in self.cues if name != cue]
+        given = [name for name in at.columns if name in others]
+        if len(given) < len(others):  # perhaps one is only misspelt
+            for name in at.columns:
+                choice("Each column of at", name, self.cues)
+        return cue_values(at, given) if given else pd.DataFrame(index=[0])
 
     def _z_scores(self, stimuli: pd.DataFrame) -> np.ndarray:
         values = checked_columns(stimuli, self.cues)
         if gaps := [cue for cue in self.cues if values[cue].isna().any()]:
-            raise ValueError(f"Every stimulus needs every cue, but values are missing in {gaps}.")
+            raise ValueError(f"Stimuli need every cue, but values are missing in {short(gaps)}.")
         return ((values - self.scales["mean"]) / self.scales["sd"]).to_numpy()
 
     def _line(self, slot: int, cue: str, others: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The combined cue is offset + slope × (`cue` − its mean), for each row of `others`."""
-        choice("cue", cue, self.cues)
-        for other in others.columns:
-            choice("Each other cue", other, [name for name in self.cues if name != cue])
         means = {name: others.get(name, mean) for name, mean in self.scales["mean"].items()}
-        signed = self._signed(slot)
+        z = self._z_scores(pd.DataFrame(means, index=others.index))
+        signed = self._signed_weights(slot)
         slope = signed[:, [self.cues.index(cue)]] / self.scales.at[cue, "sd"]
-        return slope, signed @ self._z_scores(pd.DataFrame(means, index=others.index)).T
+        return slope, signed @ z.T
 
 
 def across_learners(table: pd.DataFrame, value: str, by: Sequence[str] = "trial") -> pd.DataFrame:
@@ -251,10 +290,16 @@ def across_learners(table: pd.DataFrame, value: str, by: Sequence[str] = "trial"
     by = as_list(by)
     require_columns(table, [value, *by])
     values = table[value].astype(float)
-    groups = values.groupby([table[name] for name in by] or np.zeros(len(table)), dropna=False)
-    summary = {"learners": groups.size(), "missing": groups.size() - groups.count()}
-    summary |= {"mean": groups.mean(), "sd": groups.std(), "lower": groups.quantile(0.1)}
-    summary |= {"median": groups.median(), "upper": groups.quantile(0.9)}
-    if taken := set(summary) & set(by):
-        raise ValueError(f"The result needs the column names {sorted(taken)}: rename yours.")
+    keys = [table[name] for name in by] if by else np.zeros(len(table))
+    groups = values.groupby(keys, dropna=False, observed=True)
+    summary = {
+        "learners": groups.size(),
+        "missing": groups.size() - groups.count(),
+        "mean": groups.mean(),
+        "sd": groups.std(),
+        "lower": groups.quantile(0.1),
+        "median": groups.median(),
+        "upper": groups.quantile(0.9),
+    }
+    refuse_reserved(by, summary)
     return pd.DataFrame(summary).reset_index(drop=not by)

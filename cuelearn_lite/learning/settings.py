@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import choice, whole_number
+from .._checks import choice, short, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """One mixture's starting point and step sizes. The defaults suit a z-scored cue.
+    """One mixture's starting point and learning rates. The defaults suit a z-scored cue.
 
     Parameters
     ----------
@@ -23,7 +23,7 @@ class Rules:
     start_sigma : float
         Every component's first σ.
     eta_mu, eta_sigma, eta_phi : float
-        The step sizes of A3, A4 and A2. The first two are in the cue's units, squared.
+        The learning rates of A3, A4 and A2. The first two are in the cue's units, squared.
     sigma_floor, sigma_ceiling : float
         σ is clipped to this range after each trial.
     winner_take_all : bool
@@ -78,14 +78,16 @@ class Settings:
     other_cues, combined : Rules
         Rules for every other cue and for the combined mixture, in z-scores.
     directions : mapping of str to 1 or -1
-        Signs with which cues enter the combined cue. Those not given are found from the input.
+        Signs with which cues enter the combined cue. Those not given follow the line between
+        the categories' means or, for a table, between the two main clusters of its tokens.
     components : int
         K, the number of components in each mixture.
     smoothing : float
         A table's rows are heard again and again, so each is heard with a little fresh noise, or a
         learner would take chance clumps for categories. The noise's SD is `smoothing` times the
         distance to the value's kth nearest neighbour, with k = 1.5√n, so it fades as the table
-        grows. With 0, as in `cl.SIMULATION_2`, rows are heard exactly.
+        grows, but it is at least half a step of a rounded cue. With 0, as in `cl.SIMULATION_2`,
+        rows are heard exactly.
 
     Examples
     --------
@@ -96,7 +98,11 @@ class Settings:
 
     cues: Mapping[str, Rules] = field(default_factory=dict)
     other_cues: Rules = Rules()
-    combined: Rules = Rules(start_spread=0.7, start_sigma=0.3, eta_mu=0.003, eta_phi=0.0012)
+    # While a weak cue is overweighted, the combined cue's two humps can run together. The ceiling
+    # stops one component from swallowing both before the weights improve (Chapter 6).
+    combined: Rules = Rules(
+        start_spread=0.7, start_sigma=0.3, eta_mu=0.003, eta_phi=0.0012, sigma_ceiling=0.45
+    )
     directions: Mapping[str, int] = field(default_factory=dict)
     components: int = 20
     smoothing: float = 1.0
@@ -106,7 +112,7 @@ class Settings:
         if not 0 <= self.smoothing <= 10:
             raise ValueError(f"smoothing must be from 0 to 10, not {self.smoothing!r}.")
         for cue, sign in self.directions.items():
-            choice(f"The direction of {cue!r}", sign, [1, -1])
+            choice(f"The direction of {short(cue)}", sign, [1, -1])
 
     def replace(self, mixture: str | None = None, /, **changes: Any) -> "Settings":
         """A copy with changes to one mixture's rules or, if none is named, to these fields.

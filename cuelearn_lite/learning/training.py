@@ -1,94 +1,76 @@
-"""Training a population of learners on a stream of tokens."""
+"""The calls that apply the rules: to one mixture for one trial, or to a population for life.
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+Each imports the compiled code when it is called, because Numba is slow to load.
+"""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from .._checks import as_list, whole_number
-from .._parallel import progress, run_jobs
+from .._checks import as_list, refuse_reserved, short, whole_number
 from ..categories import Categories
+from ._tokens import Tokens, screened_rows
 from .learners import Learners
-from .mixture import Mixtures
 from .settings import DEFAULT_SETTINGS, Rules, Settings
-from .tokens import Tokens
 
-BLOCK = 100  # trials whose tokens are drawn, and whose cues are combined, in one go
-BATCH = 30_000  # components updated together: enough to keep NumPy busy, few enough to cache
 MAX_KEPT = 20_000_000  # components over all learners and snapshots: about 500 MB
 
 
-def normalise(raw: np.ndarray) -> np.ndarray:
-    """Raw weights (..., cue, learner) rescaled to sum to 1; equal if they have all vanished."""
-    raw = raw + 1e-12
-    return raw / raw.sum(axis=-2, keepdims=True)
+def _as_mixture(mu: ArrayLike, sigma: ArrayLike, phi: ArrayLike) -> np.ndarray:
+    """A new array (μ σ φ, component)."""
+    if not (np.ndim(mu) == 1 and np.shape(mu) == np.shape(sigma) == np.shape(phi)):
+        raise ValueError("mu, sigma and phi must be equally long, with one value per component.")
+    mixture = np.array([mu, sigma, phi], dtype=float)
+    if not (mixture.size and np.isfinite(mixture).all() and (mixture[1:] > 0).all()):
+        raise ValueError("Every mu must be finite, and every sigma and phi above 0.")
+    return mixture
 
 
-def train(
-    start: np.ndarray,
-    rules: Sequence[Rules],
-    directions: np.ndarray,
-    next_block: Callable[[], np.ndarray],
-    snapshots: Sequence[int],
-    label: str = "",
-) -> tuple[np.ndarray, np.ndarray]:
-    """The learners' states and their cue weights at each snapshot.
+def update_mixture(
+    mu: ArrayLike, sigma: ArrayLike, phi: ArrayLike, x: float, rules: Rules
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A mixture's μ, σ and φ after hearing the token `x`: one trial of A2, A3 and A4.
 
-    A state is (μ σ φ, component, mixture, learner), with the combined mixture last.
-    `next_block()` gives z-scored tokens as (trial, cue, learner).
+    Parameters
+    ----------
+    mu, sigma, phi : array-like
+        One value per component. They are not modified.
+    x : float
+        The cue's value.
+    rules : Rules
+        Learning rates and limits on σ, in the units of `x`.
 
-    The combined mixture never affects the cues' mixtures, so it can hear each block of trials one
-    block late. All mixtures are then updated in one call, with the same result.
+    Examples
+    --------
+    >>> rules = cl.SIMULATION_2.cues["VOT"]
+    >>> mu, sigma, phi = cl.update_mixture([0, 50], [5, 10], [0.5, 0.5], 60, rules)
+    >>> mu.round(2).tolist()
+    [0.0, 50.1]
     """
-    _, K, n_mixtures, n = start.shape
-    columns = [rule for rule in rules for _ in range(n)]
-    slots = {trial: slot for slot, trial in enumerate(snapshots)}
-    states, raw_kept = np.empty((len(slots), *start.shape)), np.empty((len(slots), n_mixtures, n))
-    x, raw = np.zeros((2, BLOCK, n_mixtures, n))
-    mixtures = Mixtures(start.reshape(3, K, -1), columns)
-    state = mixtures.state.reshape(start.shape)
-    if 0 in slots:
-        states[0], raw_kept[0] = start, mixtures.weights().reshape(-1, n)
+    from ._population import as_records
+    from .rules import update
 
-    # A small buffer stops NumPy from copying arrays to broadcast them; errstate restores it.
-    with progress(snapshots[-1], label) as bar, np.errstate():
-        np.setbufsize(16)
-        for done in range(0, snapshots[-1] + BLOCK, BLOCK):
-            x[:, :-1] = next_block()
-            rows = zip(count(done + 1), x.reshape(BLOCK, -1), raw.reshape(BLOCK, -1))
-            for trial, tokens, weights in rows:
-                mixtures.update(tokens)
-                weights[:] = mixtures.weights()
-                if trial in slots:
-                    states[slots[trial]], raw_kept[slots[trial]] = state, weights.reshape(-1, n)
-                if trial > BLOCK and trial - BLOCK in slots:
-                    states[slots[trial - BLOCK], :, :, -1] = state[:, :, -1]
-            x[:, -1] = (normalise(raw[:, :-1]) * directions[:, None] * x[:, :-1]).sum(axis=1)
-            if done == 0:  # the combined mixture has had nothing real to hear yet
-                state[:, :, -1] = start[:, :, -1]
-                np.divide(mixtures.phi, mixtures.sigma, out=mixtures.height)
-            np.maximum(mixtures.phi, 1e-60, out=mixtures.phi)  # a loser's φ must not underflow
-            bar.update(BLOCK)
-    return states, normalise(raw_kept[:, :-1])
+    if not np.isfinite(x):
+        raise ValueError(f"x must be a finite number, not {x!r}.")
+    mixture = _as_mixture(mu, sigma, phi)
+    r = np.empty_like(mixture[0])
+    update(mixture, float(x), as_records([rules])[0], r)
+    return mixture[0], mixture[1], mixture[2]
 
 
-def _train_batch(
-    tokens: Tokens,
-    rules: Sequence[Rules],
-    K: int,
-    n: int,
-    snapshots: Sequence[int],
-    rng: np.random.Generator,
-    label: str,
-) -> tuple[np.ndarray, np.ndarray]:
-    start = np.full((3, K, len(rules), n), 1 / K)
-    for i, rule in enumerate(rules):
-        start[0, :, i] = rng.normal(rule.start_mean, rule.start_spread, (K, n))
-        start[1, :, i] = rule.start_sigma
-    return train(
-        start, rules, tokens.directions, lambda: tokens.draw(BLOCK, n, rng), snapshots, label
-    )
+def cue_weight(mu: ArrayLike, sigma: ArrayLike, phi: ArrayLike) -> float:
+    """A cue's raw weight (Eq. 6), from the μ, σ and φ of its mixture's components.
+
+    Examples
+    --------
+    >>> round(cl.cue_weight(mu=[0, 50], sigma=[5, 10], phi=[0.5, 0.5]), 3)
+    12.5
+    """
+    from .rules import raw_weight
+
+    return raw_weight(_as_mixture(mu, sigma, phi))
 
 
 def learn(
@@ -99,7 +81,8 @@ def learn(
     learners: int = 100,
     trials: int = 10_000,
     snapshots: Iterable[int] = (),
-    seed: int | None = None,
+    outliers: str = "drop",
+    seed: int | np.random.Generator | None = None,
     workers: int | None = None,
 ) -> Learners:
     """Train learners that find categories, and weight cues, without labels.
@@ -112,8 +95,7 @@ def learn(
     source : Categories or DataFrame
         Categories to draw fresh tokens from, or a table whose rows are drawn with replacement
         (and slightly blurred: see `smoothing` in `Settings`).
-        Incomplete rows are left out with a warning. A constant cue, or a value more than 30 SDs
-        from the rest, is refused: it would leave the z-scores meaningless.
+        Incomplete rows are left out with a warning. A cue with only one or two values is refused.
     cues : list of str
         The cues to learn, up to 100.
     settings : Settings
@@ -123,10 +105,15 @@ def learn(
     snapshots : list of int
         Ages, in trials, at which to keep a copy of every learner. The last is always kept.
         Learners × snapshots × mixtures × components may be at most 20 million.
-    seed : int, optional
-        The same seed gives the same learners, for any `workers`, `snapshots` or further `trials`.
+    outliers : "drop" or "keep"
+        Whether a table's gross errors are set aside, with a warning, and listed in the result's
+        `outliers`. The rule is that of `find_outliers`. As there are no labels, a value must be
+        far both from all of its cue's values and from the tenth of them that it lies in.
+    seed : int or Generator, optional
+        A learner depends only on the seed and its own number, and not on `workers`, `snapshots`
+        or further `trials`. So a small population is the start of a larger one.
     workers : int, optional
-        Processes to share a large population among. By default, all cores if the job is long.
+        Threads to share the learners among. By default, one for each core.
 
     Examples
     --------
@@ -134,12 +121,17 @@ def learn(
     >>> list(learners.outcomes.columns)
     ['learner', 'weight_VOT', 'weight_VL', 'n_VOT', 'n_VL', 'n_combined', 'converged']
     """
+    from ._population import Population, as_records
+
     cues = as_list(cues)
+    if not 1 <= len(set(cues)) == len(cues) <= 100:
+        raise ValueError(f"Name from 1 to 100 cues, each once, not {short(cues)}.")
+    refuse_reserved(cues, ["combined"])
     if not isinstance(settings, Settings):
         raise ValueError(f"settings must be Settings, such as cl.SIMULATION_2, not {settings!r}.")
     named = list(dict.fromkeys([*settings.cues, *settings.directions]))
     if named and not set(named) & set(cues):
-        raise ValueError(f"These settings are for {named}, but the cues are {cues}.")
+        raise ValueError(f"These settings are for {short(named)}, but the cues are {short(cues)}.")
     learners = whole_number("learners", learners, 1, 1_000_000)
     trials = whole_number("trials", trials, 1, 100_000_000)
     snapshots = snapshots if isinstance(snapshots, Iterable) else [snapshots]
@@ -150,21 +142,20 @@ def learn(
             f"{learners:,} learners at {len(ages):,} snapshots would keep {size * len(ages):,} "
             f"components; the limit is {MAX_KEPT:,}. Ask for fewer learners or snapshots."
         )
-    tokens = Tokens(source, cues, settings)
-    rules = [
-        settings.cues[cue].in_z_scores(mean, sd) if cue in settings.cues else settings.other_cues
-        for cue, mean, sd in zip(cues, tokens.mean, tokens.sd, strict=True)
-    ] + [settings.combined]
 
-    # The batches and their seeds depend on the job alone, never on the number of workers.
-    batches = np.array_split(np.arange(learners), min(-(-size // BATCH), learners))
-    label = "Trials" if len(batches) == 1 else ""
-    jobs = [
-        (tokens, rules, settings.components, len(batch), ages, rng, label)
-        for batch, rng in zip(batches, np.random.default_rng(seed).spawn(len(batches)), strict=True)
-    ]
-    seconds = 2e-8 * size * trials
-    results = run_jobs(_train_batch, jobs, seconds=seconds, workers=workers, label="Learners")
-    states, weights = (np.concatenate(part, axis=-1) for part in zip(*results, strict=True))
+    if isinstance(source, Categories):
+        tokens, errors = Tokens.from_categories(source, cues, settings), pd.DataFrame()
+    else:
+        rows, errors = screened_rows(source, cues, outliers)
+        tokens = Tokens.from_rows(rows, settings)
+    rules = []
+    for cue, mean, sd in zip(cues, tokens.mean, tokens.sd, strict=True):
+        own = settings.cues.get(cue)
+        rules.append(own.in_z_scores(mean, sd) if own else settings.other_cues)
+    rules.append(settings.combined)
+
+    entropy = np.random.default_rng(seed).integers(2**32, size=4).tolist()
+    population = Population(tokens, as_records(rules), settings.components, np.array(ages), entropy)
+    states, weights = population.train(learners, workers)
     scales = {"mean": tokens.mean, "sd": tokens.sd, "direction": tokens.directions}
-    return Learners(pd.DataFrame(scales, index=cues), ages, states, weights)
+    return Learners(pd.DataFrame(scales, index=cues), ages, states, weights, errors)

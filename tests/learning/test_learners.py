@@ -39,6 +39,24 @@ def test_boundaries_match_the_closed_form_or_say_why_not(built):
     assert summary["mean"] == pytest.approx(table["boundary"][2:].mean())
 
 
+@pytest.mark.parametrize(
+    "at",
+    [
+        {"VL": [125, 225]},
+        pd.DataFrame({"VL": [125, 225]}, index=[7, 7]),
+        pd.DataFrame({"VOT": 20, "VL": [125, 225], "word": ["bat", "bad"]}),
+        {"VL": 125},
+        pd.Series({"VL": 125}),
+    ],
+)
+def test_boundaries_take_the_same_kinds_of_at_as_the_observer(built, at):
+    found = built.boundaries("VOT", at).query("learner == 2")
+    ideal = cl.IdealObserver(cl.datasets.table1(), ["VOT", "VL"]).boundary("VOT", at)
+    assert found["VL"].tolist() == ideal["VL"].tolist()
+    x = 0.25 * np.log(2) / 2
+    np.testing.assert_allclose(found["boundary"], 25 + 26 / 0.8 * (x + (found["VL"] - 179) / 225))
+
+
 def test_shifts_match_the_closed_form(built):
     np.testing.assert_allclose(built.shifts("VOT", CHANGE)["shift"], 0.2 / 0.8 * 26 / 45 * 100)
 
@@ -62,8 +80,9 @@ def test_boundaries_shifts_and_predictions_agree_at_every_snapshot():
         (lambda b: b.components(trial=5), r"trial.*\[10\]"),
         (lambda b: b.predict(pd.DataFrame({"VOT": [1]})), "'VL'"),
         (lambda b: b.predict(pd.DataFrame({"VOT": [1], "VL": [np.nan]})), "missing.*VL"),
-        (lambda b: b.predict(pd.DataFrame({"VOT": [1], "VL": 1, "p": 1})), r"\['p'\]"),
-        (lambda b: b.boundaries("VOT", {"VOT": 1}), "other cue"),
+        (lambda b: b.predict(pd.DataFrame({"VOT": [1], "VL": 1, "p": 1})), "'p'"),
+        (lambda b: b.shifts("VOT", {"VOT": (1, 2)}), "other cue"),
+        (lambda b: b.boundaries("VOT", {"vl": 1}), "'vl'"),
         (lambda b: b.boundaries("F0"), "'F0'"),
         (lambda b: b.shifts("VOT", {"VL": 125}), "pair"),
         (lambda b: cl.across_learners(b.history.assign(mean=1), "n_VL", "mean"), "'mean'"),

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite.learning.training import BLOCK, train
+from cuelearn_lite.learning._population import Population, as_records
 
 TRACE = json.loads((Path(__file__).parents[1] / "reference/learner_trace.json").read_text())
 CUES = ["VOT", "VL"]
@@ -16,19 +17,21 @@ PARAMETERS = ["mu", "sigma", "phi"]
 
 @pytest.fixture(scope="module")
 def replayed():
-    """The trace's start and tokens, through the loop that cl.learn runs, for two equal learners."""
+    """The trace's start and tokens, through the loop that cl.learn runs."""
     mean, sd = np.array([*(TRACE["standardise"][cue] for cue in CUES), [0, 1]]).T
-    start = np.array([[TRACE["start"][m][p] for m in [*CUES, "combined"]] for p in PARAMETERS])
-    start = start.transpose(0, 2, 1)
-    start[0], start[1] = (start[0] - mean) / sd, start[1] / sd
+    start = np.array([[TRACE["start"][m][p] for p in PARAMETERS] for m in [*CUES, "combined"]])
+    start[:, 0] -= mean[:, None]
+    start[:, :2] /= sd[:, None, None]
     z = (np.column_stack([TRACE["tokens"][cue] for cue in CUES]) - mean[:2]) / sd[:2]
-    blocks = iter([*z.reshape(-1, BLOCK, 2, 1), np.zeros((BLOCK, 2, 1))])
+    blocks = iter(np.array_split(z, 7))
     settings = cl.SIMULATION_2
     rules = [settings.cues[cue].in_z_scores(mean[i], sd[i]) for i, cue in enumerate(CUES)]
     directions = np.array([settings.directions[cue] for cue in CUES])
+    tokens = SimpleNamespace(draw=lambda n, rng: next(blocks), directions=directions)
     ages = sorted(map(int, TRACE["after"]))
-    start = start[..., None].repeat(2, axis=-1)
-    states, weights = train(start, [*rules, settings.combined], directions, blocks.__next__, ages)
+    population = Population(tokens, as_records([*rules, settings.combined]), 20, ages, [])
+    states, weights = population.live(start, None, 0, ages)
+    states, weights = states.transpose(0, 2, 3, 1)[..., None], weights[..., None]
     scales = cl.learn(cl.datasets.table1(), CUES, learners=1, trials=1).scales
     return cl.Learners(scales.assign(mean=mean[:2], sd=sd[:2]), ages, states, weights)
 

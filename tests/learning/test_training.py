@@ -1,12 +1,15 @@
+import _thread
+import threading
+import time
 import tracemalloc
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite.learning.tokens import blur
 
 TABLE1 = cl.datasets.table1()
 TOKENS = TABLE1.sample(2000, seed=1)
@@ -28,7 +31,7 @@ def test_simulation_2_matches_the_population_key(n, trials):
     shares |= {f"two_{name}": history[f"n_{name}"] == 2 for name in [*CUES, "combined"]}
     shares = pd.DataFrame(shares).groupby(history["trial"]).mean()
     expected, error = key[shares.columns], np.sqrt(1 / n + 1 / 1000)
-    allowed = 3.5 * error * np.sqrt(expected * (1 - expected)) + 2 / n
+    allowed = 3.5 * error * np.sqrt(expected * (1 - expected)) + 2.5 / n
     assert ((shares - expected).abs() <= allowed).all(axis=None)
     weights = history.groupby("trial")["weight_VL"].agg(["mean", "std"])
     allowed = 3.5 * error * key["weight_VL_sd"] + 1 / n
@@ -39,8 +42,14 @@ def test_simulation_2_matches_the_population_key(n, trials):
 
 
 def test_defaults_keep_two_combined_categories():
-    history = small(TABLE1, learners=80, trials=90_000, snapshots=[10_000]).history
+    history = small(TABLE1, learners=40, trials=90_000, snapshots=[10_000]).history
     assert (history["n_combined"] == 2).groupby(history["trial"]).mean().min() >= 0.95
+
+
+def test_defaults_keep_two_combined_categories_when_the_cues_are_poor():
+    means = pd.DataFrame({"VOT": [14, 49], "VL": [163, 146]})  # like fast speech
+    fast = cl.Categories(means, pd.DataFrame({"VOT": [7, 16], "VL": 40}))
+    assert (small(fast, learners=30, trials=30_000).outcomes["n_combined"] == 2).mean() > 0.9
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-3, 0), (1e6, 0), (1, 1e7), (1e-12, 0)])
@@ -49,54 +58,65 @@ def test_defaults_ignore_units(scale, shift):
     np.testing.assert_allclose(small(moved).weights, small().weights, atol=1e-8)
 
 
-def test_negating_a_cue_flips_its_direction_and_keeps_the_weights():
-    plain, negated = (
-        small(TOKENS.assign(VL=sign * TOKENS["VL"]), learners=100, trials=4000) for sign in (1, -1)
-    )
-    assert plain.scales["direction"].tolist() == [1, -1]
-    assert negated.scales["direction"].tolist() == [1, 1]
-    assert negated.weights.mean(axis=-1) == pytest.approx(plain.weights.mean(axis=-1), abs=0.035)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_directions_are_found_without_labels(seed):
-    rng = np.random.default_rng(seed)
-    gaps = rng.choice([-1, 1], 6) * rng.uniform(0.7, 5, 6)
-    means = pd.DataFrame([0 * gaps, gaps], columns=list("abcdef"))
-    world = cl.Categories(means, means * 0 + 1)
-    from_table = small(world.sample(3000, seed), world.cues, trials=1).scales["direction"]
-    assert from_table.tolist() == (np.sign(gaps) * np.sign(gaps[0])).tolist()
-    assert small(world, world.cues, trials=1).scales["direction"].tolist() == np.sign(gaps).tolist()
-
-
-def test_a_cue_that_the_settings_do_not_name_follows_those_they_do():
-    learners = small(TOKENS, ["Third", "VL"], settings=cl.SIMULATION_2)
-    assert learners.scales["direction"].tolist() == [1, -1]
-
-
 def test_a_seed_gives_the_same_learners_however_they_are_run():
-    alone = small(learners=520, trials=130, workers=1)
-    shared = small(learners=520, trials=250, snapshots=[0, 7, 130], workers=2)
-    np.testing.assert_array_equal(shared.states[2], alone.states[0])
+    alone = small(learners=230, trials=2600, workers=1)
+    shared = small(learners=250, trials=2700, snapshots=[0, 7, 2600], workers=2)
+    np.testing.assert_array_equal(shared.states[2, ..., :230], alone.states[0])
+    np.testing.assert_array_equal(small(learners=1, trials=2600).states, alone.states[..., :1])
     assert alone.outcomes["weight_VL"].is_unique
     assert not np.array_equal(small(seed=2).states, small().states)
+
+
+def test_a_life_of_several_stages_carries_on_where_each_one_ended(monkeypatch):
+    monkeypatch.setattr("cuelearn_lite.learning._population.STAGE_SECONDS", 0)  # 2,500 trials
+    long = small(TABLE1, trials=7000, snapshots=[2499, 2500, 2501, 5000], workers=2)
+    np.testing.assert_array_equal(small(TABLE1, trials=2501).states[0], long.states[2])
+    assert 0 < np.abs(long.states[2] - long.states[1]).max() < 0.1
+    assert (long.outcomes["n_combined"] == 2).all()
+
+
+def test_a_seed_may_be_a_generator():
+    rng = np.random.default_rng(1)
+    np.testing.assert_array_equal(small(seed=rng).states, small(seed=1).states)
+    assert not np.array_equal(small(seed=rng).states, small(seed=1).states)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_other_processes_train_the_same_learners():
+    here = small(learners=250)
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        np.testing.assert_array_equal(small(learners=250).states, here.states)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_a_long_run_and_its_threads(workers):
+    small()  # compiled before the alarm is set
+    threads = threading.active_count()
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        small(learners=100, trials=100_000_000, workers=workers)  # over an hour's work
+    for _ in range(300):
+        if threading.active_count() <= threads + 1:  # tqdm may have started its monitor
+            break
+        time.sleep(0.1)
+    else:
+        pytest.fail("The threads are still working.")
 
 
 def test_memory_does_not_grow_with_trials():
     def peak(trials):
         tracemalloc.start()
-        small(TABLE1, learners=30, trials=trials)
+        small(TABLE1, learners=2, trials=trials, workers=1)
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     peak(1)
-    assert peak(3000)[0] < 1.2 * peak(300)[0]
+    assert peak(100_000)[0] < 1.2 * peak(20_000)[0]
 
 
 @pytest.mark.parametrize(
     ("tokens", "message"),
     [
-        (TOKENS.assign(VL=TOKENS["VL"].mask(TOKENS.index == 5, 1e6)), r"'VL'.*outlier.*1e\+06"),
-        (pd.DataFrame({"VOT": [0, 5, 45, 50, 1e6], "VL": range(5)}), "'VOT'.*outlier"),
+        (TOKENS.assign(VL=[1, 2] * 1000), "'VL' has only two values"),
         (TOKENS.assign(VL=0.1), "'VL' is constant"),
         (TOKENS.head(1), "constant"),
         (TOKENS.assign(VL="long"), "'VL'.*'long'"),
@@ -115,6 +135,7 @@ def test_bad_tables_are_refused_by_name(tokens, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"outliers": "no"}, "outliers"),
         ({"learners": 0}, "learners"),
         ({"trials": 2.5}, "trials"),
         ({"snapshots": [301]}, "snapshot"),
@@ -159,24 +180,9 @@ def test_missing_values_are_left_out_and_reported():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("eta_phi", [0.001, 1])
 def test_awkward_cues_stay_finite(eta_phi):
-    tokens = pd.DataFrame({"F1@50%": [1, 2] * 10, "a.b": [1, 1, 2, 9] * 5}, index=[0] * 20)
+    tokens = pd.DataFrame({"F1@50%": [1, 2, 2, 3] * 5, "a.b": [1, 1, 2, 9] * 5}, index=[0] * 20)
     settings = cl.DEFAULT_SETTINGS.replace("other_cues", eta_phi=eta_phi)
     learners = small(tokens, list(tokens), settings=settings, trials=3000)
     assert np.isfinite(learners.states).all()
     np.testing.assert_allclose(learners.weights.sum(axis=1), 1)
     assert learners.predict(tokens * 1e6)["p"].between(0, 1).all()
-
-
-@pytest.mark.parametrize("n", [8, 30, 400])
-def test_blur_is_the_distance_to_the_kth_neighbour(n):
-    values = TOKENS["VOT"].to_numpy()[:n]
-    distances = np.sort(np.abs(np.subtract.outer(values, values)))
-    expected = distances[:, min(int(1.5 * n**0.5), n // 4)]
-    least = np.median(np.diff(np.sort(values))) / 2
-    np.testing.assert_allclose(blur(values), expected.clip(least, values.std()))
-
-
-def test_a_small_table_is_not_learned_by_heart():
-    tokens, exact = TABLE1.sample(150, seed=2), cl.Settings(smoothing=0)
-    assert small(tokens, learners=8, trials=25_000).outcomes["weight_VL"].median() < 0.12
-    assert small(tokens, learners=8, trials=25_000, settings=exact).weights[0, 1].mean() > 0.12

@@ -1,13 +1,25 @@
 """Gaussian categories in cue space."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._checks import MAX_ROWS, as_list, require_columns, short, usable_rows, whole_number
+from ._checks import (
+    MAX_ROWS,
+    as_list,
+    refuse_reserved,
+    require_columns,
+    short,
+    usable_rows,
+    whole_number,
+)
+
+# With fewer tokens than this for each cue, a category's own covariance makes an observer
+# sure of its mistakes on new tokens.
+TOKENS_PER_CUE = 10
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -24,6 +36,8 @@ class Categories:
         How the cues go together within a category: one number for every pair, one matrix for
         every category, or a matrix each. By default the cues are independent. The attribute is
         a table like that of `tokens.groupby(label).corr()`, which is accepted too.
+    units : dict, optional
+        The units of some or all of the cues, such as `{"VOT": "ms"}`, for display.
 
     Examples
     --------
@@ -39,6 +53,7 @@ class Categories:
     sds: pd.DataFrame
     priors: pd.Series
     correlations: pd.DataFrame
+    units: dict[str, str]
 
     def __init__(
         self,
@@ -46,13 +61,14 @@ class Categories:
         sds: pd.DataFrame,
         priors: ArrayLike | None = None,
         correlations: ArrayLike | pd.DataFrame | None = None,
+        units: Mapping[str, str] | None = None,
     ) -> None:
         require_columns(means, means.columns)
         require_columns(sds, means.columns)
         if means.empty or not means.index.is_unique or set(sds.index) != set(means.index):
             raise ValueError("means and sds need one row for each category, with the same names.")
-        if "category" in means.columns:
-            raise ValueError("A cue cannot be called 'category': that column holds the labels.")
+        refuse_reserved(means.columns, ["category"])
+        require_columns(means, units or {})
         means, sds = means.astype(float), sds.loc[means.index, means.columns].astype(float)
         for cue in means.columns:
             bad = means.index[~(np.isfinite(means[cue]) & np.isfinite(sds[cue]) & (sds[cue] > 0))]
@@ -65,13 +81,32 @@ class Categories:
         object.__setattr__(self, "sds", sds)
         object.__setattr__(self, "priors", shares / shares.sum())
         object.__setattr__(self, "correlations", _correlation_table(correlations, means))
+        object.__setattr__(self, "units", dict(units or {}))
 
     @classmethod
-    def estimate(cls, tokens: pd.DataFrame, cues: Sequence[str], label: str) -> "Categories":
-        """Each category's means, SDs and prior, from tokens labelled in column `label`."""
+    def estimate(
+        cls, tokens: pd.DataFrame, cues: Sequence[str], label: str, *, outliers: str = "drop"
+    ) -> "Categories":
+        """Each category's means, SDs, correlations and prior, from tokens labelled in `label`.
+
+        A few tokens say little about spread. So a category with under ten tokens borrows the
+        rest from all the categories together to find its SDs, and one with under ten for each
+        cue does so to find its correlations.
+
+        Gross errors are set aside, with a warning, unless `outliers="keep"`.
+        """
         cues = as_list(cues)
-        groups = usable_rows(tokens, cues, [label], cues)[0].groupby(label, observed=True)[cues]
-        return cls(groups.mean(), groups.std(), groups.size())
+        if not cues or len({label, *cues}) <= len(cues):
+            raise ValueError(f"Name at least one cue, and each column once: {short(cues)}.")
+        rows = usable_rows(tokens, cues, [label], cues)[0]
+        groups = rows.groupby(label, observed=True)[cues]
+        means, counts = groups.mean(), groups.size()
+        constant = (groups.max() == groups.min())[counts >= TOKENS_PER_CUE].stack()
+        if constant.any():
+            name, cue = constant.idxmax()
+            raise ValueError(f"{short(cue)} never varies in {short(name)}, so is not Gaussian.")
+        sds, correlations = _sds_and_correlations([group.to_numpy() for _, group in groups], cues)
+        return cls(means, pd.DataFrame(sds, means.index, cues), counts, correlations)
 
     @property
     def names(self) -> list[str]:
@@ -99,7 +134,8 @@ class Categories:
         """The same categories with only these cues."""
         cues = as_list(cues)
         require_columns(self.means, cues)
-        return Categories(self.means[cues], self.sds[cues], self.priors, self.correlations)
+        units = {cue: unit for cue, unit in self.units.items() if cue in cues}
+        return Categories(self.means[cues], self.sds[cues], self.priors, self.correlations, units)
 
     def replace(
         self, cue: str, means: ArrayLike | None = None, sds: ArrayLike | None = None
@@ -110,7 +146,7 @@ class Categories:
         for table, values in (new_means, means), (new_sds, sds):
             if values is not None:
                 table[cue] = pd.Series(values, index=table.index)
-        return Categories(new_means, new_sds, self.priors, self.correlations)
+        return Categories(new_means, new_sds, self.priors, self.correlations, self.units)
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> pd.DataFrame:
         """`n` simulated tokens: a `category` column, then a column per cue."""
@@ -136,6 +172,7 @@ class Categories:
 
     def __repr__(self) -> str:
         table = self.means.map("{:.4g}".format) + self.sds.map(" ({:.3g})".format)
+        table = table.rename(columns={cue: f"{cue} ({unit})" for cue, unit in self.units.items()})
         table.insert(0, "prior", self.priors.round(3), allow_duplicates=True)
         text = table.rename_axis(index=None, columns=None).to_string()
         if self.independent:
@@ -145,6 +182,35 @@ class Categories:
         pairs = self.correlations.to_numpy()[::2, 1]
         each = [f"{r:.2f} in {name}" for name, r in zip(self.names, pairs, strict=True)]
         return f"{text}\ncorrelation: {', '.join(each)}"
+
+
+def _sds_and_correlations(
+    samples: list[np.ndarray], cues: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """SDs (category, cue) and correlations (category, cue, cue), from arrays (token, cue)."""
+    n = np.array([len(x) for x in samples])[:, None, None]
+    deviations = [x - x.mean(axis=0) for x in samples]
+    scatter = np.array([d.T @ d for d in deviations])  # sums of squares and products
+    for cue, ranges in zip(cues, np.transpose([np.ptp(x, axis=0) for x in samples]), strict=True):
+        if not ranges.any():
+            raise ValueError(f"{short(cue)} needs two different values within some category.")
+
+    # What is borrowed is the pooled covariance, plus one token a cue in which the cues are
+    # independent and as wide as the whole table. That keeps it cautious when all are few.
+    overall = np.diag(np.concatenate(samples).var(axis=0))
+    pooled = (scatter.sum(axis=0) + len(cues) * overall) / ((n - 1).sum() + len(cues))
+    within = scatter.sum(axis=0).diagonal() / (n - 1).sum()
+
+    def topped_up_to(enough: int) -> tuple[np.ndarray, np.ndarray]:
+        borrowed = np.maximum(enough - n, 0)
+        covariances = (scatter + borrowed * pooled) / (n - 1 + borrowed)
+        # If one cue follows from others, as F2 − F1 does, a sliver of variance that is the same
+        # in every category lets the observer ignore the repeat.
+        covariances += np.diag(1e-10 * within)
+        sds = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+        return sds, covariances / (sds[:, :, None] * sds[:, None, :])
+
+    return topped_up_to(TOKENS_PER_CUE)[0], topped_up_to(TOKENS_PER_CUE * len(cues))[1]
 
 
 def _correlation_table(given: ArrayLike | pd.DataFrame | None, means: pd.DataFrame) -> pd.DataFrame:
@@ -168,7 +234,7 @@ def _correlation_table(given: ArrayLike | pd.DataFrame | None, means: pd.DataFra
                 f"The correlations in {short(name)} need a value for every pair of "
                 f"{short(list(cues))}, the same both ways round, and 1s on the diagonal."
             )
-        if np.linalg.eigvalsh(matrix)[0] < 1e-12:
+        if np.linalg.eigvalsh(matrix)[0] < 1e-14:
             raise ValueError(
                 f"The correlations in {short(name)} are impossible: each must lie between "
                 "−1 and 1, and no cue may follow exactly from the others."

@@ -63,7 +63,7 @@ def table1() -> Categories:
     names, cues = ["voiced", "voiceless"], ["VOT", "VL", "Third"]
     means = pd.DataFrame([[0, 188, 260], [50, 170, 300]], names, cues, float)
     sds = pd.DataFrame([[5, 45, 10], [10, 44, 10]], names, cues, float)
-    return Categories(means, sds)
+    return Categories(means, sds, units={"VOT": "ms", "VL": "ms"})
 
 
 def peterson_barney() -> pd.DataFrame:

@@ -1,17 +1,17 @@
 """What does a listener believe about one cue? The gap d1 between its means, and its SD d2."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, require_columns
+from .._checks import as_list, require_columns, short
+from ..categories import Categories
+from ._optimise.profile import normal_quantile
+from ._optimise.ridge import Ridge
+from ._responses import tally, tidy
 from .ideal import IdealObserver
-from .profile import normal_quantile
-from .responses import tally, tidy
-
-Array = np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,8 @@ class BeliefFit:
     ----------
     estimates : DataFrame
         The `by` columns, `term` (d1, d2, or the slope d1/d2²), `estimate`, `lower`, `upper`,
-        and a `note` that names whichever of the three was stopped by a bound.
+        and a `note` that names whichever of the three was stopped by a bound, and says
+        whether the listener uses the cue backwards.
     log_likelihood : DataFrame
         The `by` columns and each listener's `log_likelihood`, with binomial coefficients.
     """
@@ -34,13 +35,39 @@ class BeliefFit:
         return self.estimates.to_string(index=False, max_rows=12, float_format="{:.4g}".format)
 
 
-def _bisect(rising: Callable[[Array], Array], low: Array, high: Array, steps: int = 22) -> Array:
-    """Where `rising` turns from True to False, or the end that it points to throughout."""
-    for _ in range(steps):
-        middle = (low + high) / 2
-        up = rising(middle)
-        low, high = np.where(up, middle, low), np.where(up, high, middle)
-    return (low + high) / 2
+@dataclass(frozen=True, eq=False)
+class BeliefLikelihood:
+    """The likelihood of each listener's d1 and d2. Its fields have an element for each cell."""
+
+    listener: np.ndarray  # whose cell it is
+    k: np.ndarray
+    n: np.ndarray
+    x: np.ndarray  # the cue, measured from the second category's mean towards the first's
+    rest: np.ndarray  # the log odds from the priors and the other cues
+
+    def log_odds(self, d1: np.ndarray, d2: np.ndarray) -> np.ndarray:
+        """L = rest − (d1/d2²)(x − d1/2), for each cell, from each listener's beliefs."""
+        slope, midpoint = d1 / d2**2, d1 / 2
+        return self.rest - slope[self.listener] * (self.x - midpoint[self.listener])
+
+    def value(self, d1: np.ndarray, d2: np.ndarray) -> np.ndarray:
+        """Σ k log P + (n − k) log(1 − P), for each listener."""
+        L = self.log_odds(d1, d2)
+        log_p = np.minimum(L, 0) - np.log1p(np.exp(-np.abs(L)))  # never overflows
+        log_q = log_p - L
+        return self.total(self.k * log_p + (self.n - self.k) * log_q)
+
+    def gradient(self, d1: np.ndarray, d2: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The derivatives of `value` by log d1 and by log d2."""
+        p = (1 + np.tanh(self.log_odds(d1, d2) / 2)) / 2  # the logistic function
+        residual = self.k - self.n * p  # the derivative by L
+        level, tilt = self.total(residual), self.total(residual * self.x)
+        slope = d1 / d2**2
+        return slope * (d1 * level - tilt), slope * (2 * tilt - d1 * level)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each listener's cells."""
+        return np.bincount(self.listener, values)
 
 
 def fit_beliefs(
@@ -49,8 +76,8 @@ def fit_beliefs(
     cells: pd.DataFrame,
     by: str | Sequence[str] | None = None,
     *,
-    d1: tuple[float, float] = (0.1, 200),
-    d2: tuple[float, float] = (1, 200),
+    d1: tuple[float, float] | None = None,
+    d2: tuple[float, float] | None = None,
     level: float = 0.95,
 ) -> BeliefFit:
     """Fit the beliefs about `cue` under which an ideal observer best matches the responses.
@@ -58,18 +85,25 @@ def fit_beliefs(
     The first category's mean is d1 above the second's, and both have SD d2. The second
     category's mean, the other cues and the priors stay as `observer` has them.
 
+    d1 and the slope are negative if the first mean is the lower, as for VOT. The means are
+    taken to lie in the order that `observer` has them, unless a listener's responses rule that
+    order out.
+
     Parameters
     ----------
     observer : IdealObserver
         The beliefs that are taken as known.
     cue : str
-        The cue whose d1 and d2 are fitted, by binomial maximum likelihood.
+        The cue whose d1 and d2 are fitted, by binomial maximum likelihood. It must be
+        independent of the observer's other cues.
     cells : DataFrame
         The observer's cues, and `k` choices of the second category in `n` trials.
     by : str or list of str, optional
         The columns that name a listener. All rows are pooled by default.
-    d1, d2 : pair of float
-        The bounds of the search, in the cue's units. The defaults suit vowel length in ms.
+    d1, d2 : pair of float, optional
+        The bounds of the search, in the cue's units; those of d1 limit its size, whatever its
+        sign. By default both end at about four times the observer's gap or SD, whichever is
+        larger. For Table 1's VOT and VL they are (0.1, 200) and (1, 200).
     level : float
         The coverage of the profile-likelihood intervals.
 
@@ -80,69 +114,86 @@ def fit_beliefs(
     >>> cl.fit_beliefs(observer, "VL", cells).estimates.estimate.round(3).tolist()
     [22.114, 44.126, 0.011]
     """
-    from scipy.special import expit, gammaln, log_expit
+    from scipy.special import gammaln
 
     categories, z = observer.categories, normal_quantile(level)
     require_columns(categories.means, [cue])
-    if not (0 < d1[0] < d1[1] < np.inf and 0 < d2[0] < d2[1] < np.inf):
-        raise ValueError(f"Bounds must be positive and in order, not d1={d1} and d2={d2}.")
+    _require_independent(categories, cue)
+    bounds = _bounds(categories, cue, d1, d2)
     listeners, cells, _ = tally(cells, categories.cues, "k", None, as_list(by), "n")
+    fitted, listener = np.unique(cells.index, return_inverse=True)
+    k, n = cells["k"].to_numpy(float), cells["n"].to_numpy(float)
+
     # With d1 = 0 the cue says nothing, which leaves the log odds from everything else.
-    anchor = categories.means[cue].iloc[1]
-    deaf = IdealObserver(categories.replace(cue, means=anchor, sds=1))
-    rest, x = deaf.log_odds(cells).to_numpy(), cells[cue].to_numpy() - anchor
-    k, n, who = cells.k.to_numpy(), cells.n.to_numpy(), cells.index.to_numpy()
+    without_cue = IdealObserver(categories.replace(cue, means=0, sds=1))
+    rest = without_cue.log_odds(cells.assign(**{cue: 0})).to_numpy()
+    first_mean, second_mean = categories.means[cue]
+    x = cells[cue].to_numpy() - second_mean
 
-    def total(values: Array) -> Array:
-        return np.bincount(who, values, len(listeners))
+    def ridge(sign: np.ndarray) -> Ridge:
+        likelihood = BeliefLikelihood(listener, k, n, sign[listener] * x, rest)
+        return Ridge(likelihood, bounds, len(fitted))
 
-    # The search runs over u = log d1 and w = log(1/d2²), so the slope's log is u + w.
-    def log_odds(u: Array, w: Array) -> tuple[Array, Array, Array]:
-        slope, half = np.exp(u + w)[who], np.exp(u)[who] / 2
-        return rest - slope * (x - half), -slope * (x - 2 * half), -slope * (x - half)
+    # The other order of the means must win by the margin that ends an interval.
+    expected = np.full(len(fitted), 1 if first_mean >= second_mean else -1)
+    margin = 0 if first_mean == second_mean else z**2 / 2
+    peak = ridge(expected).peak()
+    backwards = ridge(-expected).peak(rough=True).height > peak.height + margin
+    sign = np.where(backwards, -expected, expected)
+    if backwards.any():
+        peak = ridge(sign).peak()
+    found, on_bound = ridge(sign).intervals(peak, z)
+    for term in 0, 2:  # d1 and the slope take the sign, which swaps their ends
+        found[sign < 0, term] = -found[sign < 0, term][:, [0, 2, 1]]
+        on_bound[sign < 0, term] = on_bound[sign < 0, term][:, [0, 2, 1]]
 
-    def height(u: Array, w: Array) -> Array:
-        odds = log_odds(u, w)[0]
-        return total(n * log_expit(odds) - (n - k) * odds)
+    intervals = np.full((len(listeners), 3, 3), np.nan)
+    notes = np.full((len(listeners), 3), "no usable trials", dtype=object)
+    intervals[fitted] = found
+    notes[fitted] = [
+        [_note(flags, cue, is_backwards and margin > 0) for flags in own]
+        for own, is_backwards in zip(on_bound.tolist(), backwards, strict=True)
+    ]
+    log_ways = np.bincount(listener, gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+    log_likelihood = pd.Series(peak.height + log_ways, fitted)
+    estimates = tidy(listeners, ["d1", "d2", "slope"], intervals, notes)
+    return BeliefFit(estimates, listeners.assign(log_likelihood=log_likelihood))
 
-    def rising(u: Array, w: Array, du: int, dw: int) -> Array:
-        odds, by_u, by_w = log_odds(u, w)
-        return total((k - n * expit(odds)) * (du * by_u + dw * by_w)) > 0
 
-    ones = np.ones(len(listeners))
-    us, ws = np.outer(np.log(d1), ones), np.outer(-2 * np.log(d2[::-1]), ones)
+def _require_independent(categories: Categories, cue: str) -> None:
+    """Refuse a cue whose evidence does not simply add to that of the others."""
+    if len(categories.names) != 2:
+        raise ValueError(f"This compares two categories, not {short(categories.names)}.")
+    if categories.correlations[cue].drop(cue, level=1).any():
+        raise ValueError(
+            f"fit_beliefs adds the evidence of {short(cue)} to that of the other cues, but this "
+            "observer believes them to be correlated. For a listener who takes them to be "
+            "independent, build it from cl.Categories(c.means, c.sds, c.priors)."
+        )
 
-    # Each of these holds one quantity still, and finds the best (u, w) that is left.
-    def at_d1(u: Array, steps: int = 22) -> tuple[Array, Array]:
-        return u, _bisect(lambda w: rising(u, w, 0, 1), ws[0], ws[1], steps)
 
-    def at_d2(w: Array) -> tuple[Array, Array]:
-        return _bisect(lambda u: rising(u, w, 1, 0), *us), w
+def _bounds(
+    categories: Categories, cue: str, d1: tuple[float, float] | None, d2: tuple[float, float] | None
+) -> np.ndarray:
+    """The least and the greatest size of d1 and of d2: (parameter, 2)."""
+    size = max(np.ptp(categories.means[cue]), categories.sds[cue].max())
+    greatest = float(f"{4 * size:.0e}")  # rounded to one digit
+    d1 = (greatest / 2000, greatest) if d1 is None else d1
+    d2 = (greatest / 200, greatest) if d2 is None else d2
+    sizes = d1 if d1[1] > 0 else (-d1[1], -d1[0])
+    if not (0 < sizes[0] < sizes[1] < np.inf and 0 < d2[0] < d2[1] < np.inf):
+        raise ValueError(
+            f"Bounds must be positive and in order, not d1={d1} and d2={d2}. "
+            "Those of d1 limit its size: its sign is found for you."
+        )
+    return np.array([sizes, d2], dtype=float)
 
-    def at_slope(v: Array) -> tuple[Array, Array]:
-        room = np.maximum(us[0], v - ws[1]), np.minimum(us[1], v - ws[0])
-        u = _bisect(lambda u: rising(u, v - u, 1, -1), *room)
-        return u, v - u
 
-    # The ridge is so flat that finding its top takes more steps than anything else.
-    u, w = at_d1(_bisect(lambda u: rising(*at_d1(u, 32), 1, 0), *us), 32)
-    peak = height(u, w)
-
-    def interval(hold: Callable[[Array], tuple[Array, Array]], best: Array, bounds: Array) -> Array:
-        lower = _bisect(lambda t: height(*hold(t)) < peak - z**2 / 2, bounds[0], best)
-        upper = _bisect(lambda t: height(*hold(t)) > peak - z**2 / 2, best, bounds[1])
-        return np.column_stack([best, lower, upper])
-
-    logs = [interval(at_d1, u, us), interval(at_d2, w, ws), interval(at_slope, u + w, us + ws)]
-    ends = np.exp(np.stack([logs[0], logs[1][:, [0, 2, 1]] / -2, logs[2]], axis=1))
-    bounds = np.array([d1, d2, np.divide(d1, np.square(d2[::-1]))])
-    stopped = np.isclose(ends[..., None], bounds[:, None], rtol=1e-5, atol=0)
-    ends = np.where(stopped.any(-1), (stopped * bounds[:, None]).sum(-1), ends)
-    names = np.array(["estimate", "lower", "upper"])
-    words = [", ".join(names[row]) for row in stopped.any(-1).reshape(-1, 3)]
-    notes = np.array([word and f"on bound: {word}" for word in words], object).reshape(-1, 3)
-    peak += total(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-    empty = total(n) == 0
-    ends[empty], peak[empty], notes[empty] = np.nan, np.nan, "no usable trials"
-    estimates = tidy(listeners, ["d1", "d2", "slope"], ends, notes)
-    return BeliefFit(estimates, listeners.assign(log_likelihood=peak))
+def _note(on_bound: list[bool], cue: str, backwards: bool) -> str:
+    """What to say about a term, given whether its estimate, lower and upper end are on a bound."""
+    names = ["estimate", "lower", "upper"]
+    stopped = [name for name, flag in zip(names, on_bound, strict=True) if flag]
+    parts = [f"on bound: {', '.join(stopped)}"] if stopped else []
+    if backwards:
+        parts.append(f"uses {cue} backwards")
+    return "; ".join(parts)

@@ -6,23 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._checks import MAX_ROWS, require_columns, usable_rows, whole_number
+from .._checks import MAX_ROWS, refuse_reserved, require_columns, short, whole_number
+from .._stimuli import At, cue_values, stimulus_table
 from ..categories import Categories
-
-
-def cue_values(stimuli: pd.DataFrame, cues: list[str]) -> pd.DataFrame:
-    """The cues as numbers, in the complete rows of `stimuli`, which keep their index."""
-    require_columns(stimuli, cues)
-    numbered = stimuli[cues].assign(_row=np.arange(len(stimuli)))
-    clean = usable_rows(numbered, cues, ["_row"])[0]
-    return clean[cues].set_axis(stimuli.index[clean["_row"]])
-
-
-def refuse_clashes(names: Sequence[str], reserved: Sequence[str]) -> None:
-    """Refuse a user's column whose name the result needs for something else."""
-    for name in names:
-        if name in reserved:
-            raise ValueError(f"The name {name!r} is needed in the result. Rename that column.")
+from .curve import response_probability
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -35,7 +22,7 @@ class IdealObserver:
     Parameters
     ----------
     categories : Categories
-        What the observer believes: means, SDs and priors.
+        What the observer believes: means, SDs, correlations and priors.
     cues : list of str, optional
         The cues it listens to. All of them by default.
 
@@ -46,7 +33,7 @@ class IdealObserver:
        voiced  voiceless
     0   0.863      0.137
     1   0.036      0.964
-    >>> observer.boundary("VOT", at=pd.DataFrame({"VL": [125, 225]})).VOT.round(2).tolist()
+    >>> observer.boundary("VOT", at={"VL": [125, 225]}).VOT.round(2).tolist()
     [16.88, 17.76]
     """
 
@@ -58,57 +45,74 @@ class IdealObserver:
         cues = categories.cues if cues is None else cues
         object.__setattr__(self, "categories", categories.select(cues))
 
-    def _log_likelihoods(self, x: pd.DataFrame) -> np.ndarray:
-        """Log densities, (stimulus, category, cue), less the constant that they all share."""
-        mu, sigma = self.categories.means.to_numpy(), self.categories.sds.to_numpy()
-        return -np.log(sigma) - ((x.to_numpy()[:, None] - mu) / sigma) ** 2 / 2
-
     def posterior(self, stimuli: pd.DataFrame) -> pd.DataFrame:
         """Each category's probability: a row per stimulus and a column per category."""
         from scipy.special import softmax
 
         x = cue_values(stimuli, self.categories.cues)
-        log_joint = self._log_likelihoods(x).sum(2) + np.log(self.categories.priors.to_numpy())
-        return pd.DataFrame(softmax(log_joint, axis=1), x.index, self.categories.names)
-
-    def llr(self, stimuli: pd.DataFrame) -> pd.DataFrame:
-        """Each cue's log-likelihood ratio: a row per stimulus and a column per cue."""
-        if len(self.categories.names) != 2:
-            raise ValueError(f"Odds compare two categories, not {self.categories.names}.")
-        x = cue_values(stimuli, self.categories.cues)
-        logs = self._log_likelihoods(x)
-        return pd.DataFrame(logs[:, 1] - logs[:, 0], x.index, x.columns)
+        log_priors = np.log(self.categories.priors.to_numpy())
+        log_joint = log_priors[:, None] + self._log_likelihoods(x)
+        return pd.DataFrame(softmax(log_joint, axis=0).T, x.index, self.categories.names)
 
     def log_odds(self, stimuli: pd.DataFrame) -> pd.Series:
-        """The log posterior odds: the log prior odds plus every cue's LLR."""
-        evidence = self.llr(stimuli).sum(axis=1)
-        first, second = self.categories.priors
-        return (np.log(second / first) + evidence).rename("log_odds")
+        """The log posterior odds: the log prior odds plus the evidence of all the cues."""
+        self._require_two()
+        x = cue_values(stimuli, self.categories.cues)
+        first, second = self._log_likelihoods(x)
+        first_prior, second_prior = self.categories.priors
+        log_odds = np.log(second_prior / first_prior) + second - first
+        return pd.Series(log_odds, x.index, name="log_odds")
+
+    def llr(self, stimuli: pd.DataFrame) -> pd.DataFrame:
+        """Each cue's log-likelihood ratio, heard alone: a row per stimulus, a column per cue.
+
+        The LLRs of independent cues add up to the whole evidence. Those of correlated cues do
+        not, and a last column, `correlation`, then holds the difference.
+        """
+        self._require_two()
+        x = cue_values(stimuli, self.categories.cues)
+        mu, sigma = self.categories.means.to_numpy(), self.categories.sds.to_numpy()
+        z_first, z_second = (x - mu[0]) / sigma[0], (x - mu[1]) / sigma[1]
+        llr = np.log(sigma[0] / sigma[1]) - z_second**2 / 2 + z_first**2 / 2
+        if not self.categories.independent:
+            refuse_reserved(x.columns, ["correlation"])
+            first, second = self._log_likelihoods(x)
+            llr["correlation"] = second - first - llr.to_numpy().sum(axis=1)
+        return llr
 
     def weights(self) -> pd.Series:
-        """Each cue's reliability d′², rescaled to sum to 1."""
-        reliability = self.categories.d_prime() ** 2
-        if not reliability.any():
+        """Each cue's share of the total reliability: d′² over Σd′², if the cues are independent.
+
+        In general a cue's reliability is δ · Σ⁻¹δ, element by element, for the gap δ between
+        the means and the pooled covariance Σ. The shares still sum to 1. A cue that serves to
+        cancel another's noise can have a negative one.
+        """
+        self._require_two()
+        gap = self.categories.means.iloc[1] - self.categories.means.iloc[0]
+        if not gap.any():
             raise ValueError("No cue has a weight: the two categories have the same means.")
+        pooled = self.categories.covariances.mean(axis=0)
+        reliability = gap * np.linalg.solve(pooled, gap)
         return (reliability / reliability.sum()).rename("weight")
 
-    def boundary(self, cue: str, at: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Where along `cue` the odds are even, for each row of the other cues' values in `at`.
+    def boundary(self, cue: str, at: At = None) -> pd.DataFrame:
+        """Where along `cue` the odds are even, at given values of the other cues.
+
+        `at` is a table of those values, or a dict such as `{"VL": [125, 225]}`, which stands
+        for every combination. A cue that it leaves out is held at its mean over all tokens.
 
         Column `cue` is the crossing at which the answers change in the order of the means.
         With unequal SDs they change back at `far_branch`. `note` explains a missing value.
         """
+        self._require_two()
         require_columns(self.categories.means, [cue])
-        others = [name for name in self.categories.cues if name != cue]
-        refuse_clashes(self.categories.cues, ["far_branch", "note"])
-        if others and at is None:
-            raise ValueError(f"The boundary depends on {others}: give their values in `at`.")
-        table = cue_values(at, others) if others else pd.DataFrame(index=[0])
-        mu, sigma = self.categories.means[cue].to_numpy(), self.categories.sds[cue].to_numpy()
+        refuse_reserved(self.categories.cues, ["far_branch", "note"])
+        table = self._other_cues(cue, stimulus_table(at))
+        mu, sigma = self._conditional(cue, table)
         # The log odds are a u² + b u + c, where u is the distance from the first mean.
-        c = self.log_odds(table.assign(**{cue: mu[0]})).to_numpy()
-        b = (mu[1] - mu[0]) / sigma[1] ** 2
         a = (1 / sigma[0] ** 2 - 1 / sigma[1] ** 2) / 2
+        b = (mu[1] - mu[0]) / sigma[1] ** 2
+        c = self.log_odds(table.assign(**{cue: mu[0]})).to_numpy()
         with np.errstate(divide="ignore", invalid="ignore"):
             # This form of the quadratic formula still works when a is 0.
             q = -(b + np.copysign(np.sqrt(b**2 - 4 * a * c), b)) / 2
@@ -116,7 +120,40 @@ class IdealObserver:
         found = np.isfinite(roots)
         table[cue], table["far_branch"] = np.where(found, roots, np.nan)
         notes = np.array(["the odds never cross even", "equal SDs: no far branch", ""])
-        return table.assign(note=notes[found.sum(0)])
+        return table.assign(note=notes[found.sum(axis=0)])
+
+    def _require_two(self) -> None:
+        if len(self.categories.names) != 2:
+            raise ValueError(f"This compares two categories, not {short(self.categories.names)}.")
+
+    def _log_likelihoods(self, x: pd.DataFrame) -> np.ndarray:
+        """log N(x; μ, Σ), less the constant that all categories share: (category, stimulus)."""
+        rows = []
+        factors = np.linalg.cholesky(self.categories.covariances)  # L Lᵀ = Σ
+        for mu, L in zip(self.categories.means.to_numpy(), factors, strict=True):
+            z = np.linalg.inv(L) @ (x.to_numpy() - mu).T  # z-scores, with correlations undone
+            rows.append(-np.log(L.diagonal()).sum() - (z**2).sum(axis=0) / 2)
+        return np.array(rows)
+
+    def _other_cues(self, cue: str, at: pd.DataFrame) -> pd.DataFrame:
+        """Every cue but `cue`: from `at` or, failing that, at its mean."""
+        means = (self.categories.priors @ self.categories.means).drop(cue)
+        if means.empty:
+            return pd.DataFrame(index=[0])
+        left_out = means[~means.index.isin(at.columns)]
+        if len(left_out):  # perhaps it is only misspelt
+            require_columns(self.categories.means, at.columns)
+        return cue_values(at.assign(**left_out), list(means.index))
+
+    def _conditional(self, cue: str, others: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The mean (category, stimulus) and SD (category) of `cue`, given the other cues."""
+        j = self.categories.cues.index(cue)
+        means = self.categories.means
+        precision = np.linalg.inv(self.categories.covariances)[:, j]  # row j of each Σ⁻¹
+        slopes = -np.delete(precision, j, axis=1) / precision[:, [j]]
+        deviations = others.to_numpy() - means.drop(columns=cue).to_numpy()[:, None]
+        mu = means[[cue]].to_numpy() + (deviations * slopes[:, None]).sum(axis=2)
+        return mu, precision[:, j] ** -0.5
 
     def __repr__(self) -> str:
         return f"Ideal observer of\n{self.categories}"
@@ -143,7 +180,7 @@ def simulate_listener(
         How often each stimulus is played, and to how many listeners.
     lapse : float
         The share of trials answered by tossing a coin.
-    seed : int, optional
+    seed : int or Generator, optional
         Fixes the responses.
 
     Returns
@@ -159,18 +196,15 @@ def simulate_listener(
     0         1   0.0   0  50
     1         1  40.0  50  50
     """
-    from scipy.special import expit
-
     cues = observer.categories.cues
-    refuse_clashes(cues, ["listener", "k", "n"])
+    refuse_reserved(cues, ["listener", "k", "n"])
     x = cue_values(stimuli, cues)
     trials = whole_number("trials", trials, 1, 10**9)
     listeners = whole_number("listeners", listeners, 1, MAX_ROWS // len(x))
     if not 0 <= lapse <= 1:
         raise ValueError(f"lapse must be from 0 to 1, not {lapse!r}.")
-    p = lapse / 2 + (1 - lapse) * expit(observer.log_odds(x).to_numpy())
+    p = response_probability(observer.log_odds(x).to_numpy(), lapse)
     cells = pd.DataFrame(np.tile(x, (listeners, 1)), columns=cues)
     cells.insert(0, "listener", np.repeat(np.arange(1, listeners + 1), len(x)))
-    return cells.assign(
-        k=np.random.default_rng(seed).binomial(trials, np.tile(p, listeners)), n=trials
-    )
+    k = np.random.default_rng(seed).binomial(trials, np.tile(p, listeners))
+    return cells.assign(k=k, n=trials)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, require_columns, usable_rows
-from .ideal import refuse_clashes
-from .likelihood import Counts, estimate
-from .profile import as_ratios, interval_ends, normal_quantile
-from .responses import tally, tidy
-
-MAX_LAPSE = 0.5
+from .._checks import as_list, refuse_reserved, require_columns, short, usable_rows
+from . import _notes
+from ._optimise.peaks import Likelihood, find_peaks
+from ._optimise.profile import normal_quantile, profile_intervals
+from ._responses import batches, tally, tidy
+from .curve import LAPSE, MAX_LAPSE, response_probability
+from .terms import intercepts_and_slopes, term_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class PsychometricFit:
         The columns that tell listeners apart.
     dropped : int
         The rows left out for missing values.
+    floor : float
+        The share of positive responses from which the curves rise.
     """
 
     estimates: pd.DataFrame
@@ -42,6 +45,7 @@ class PsychometricFit:
     cues: list[str]
     by: list[str]
     dropped: int
+    floor: float = 0.0
 
     def predict(self, stimuli: pd.DataFrame) -> pd.DataFrame:
         """The probability `p` of the positive response to each stimulus, for every listener.
@@ -49,19 +53,19 @@ class PsychometricFit:
         If `stimuli` has `by` columns, each row is predicted for the listener it names. `p` is
         missing for a listener who could not be fitted; `estimates` has the reason.
         """
-        from scipy.special import expit
-
         require_columns(stimuli, self.cues)
         named = [name for name in self.by if name in stimuli]
         rows = usable_rows(stimuli, self.cues, named)[0]
+        # Until the end, column p holds the row number of the curve to use.
         known = self.curves[self.by].assign(p=range(len(self.curves)))
         table = rows.merge(known, "left", named) if named else known.merge(rows, "cross")
         if table.p.isna().any():
             stranger = table.loc[table.p.isna(), named].iloc[0].to_dict()
-            raise ValueError(f"The fit has no curve for {stranger}.")
-        curve = self.curves[["intercept", "lapse", *self.cues]].to_numpy()[table.p]
-        log_odds = curve[:, 0] + (curve[:, 2:] * table[self.cues].to_numpy()).sum(1)
-        p = curve[:, 1] / 2 + (1 - curve[:, 1]) * expit(log_odds)
+            raise ValueError(f"The fit has no curve for {short(stranger)}.")
+        curves = self.curves.iloc[table.p]
+        evidence = np.vecdot(curves[self.cues].to_numpy(), table[self.cues].to_numpy())
+        log_odds = curves["intercept"].to_numpy() + evidence
+        p = response_probability(log_odds, curves["lapse"].to_numpy(), self.floor)
         return table[self.by + self.cues].assign(p=p)
 
     def __repr__(self) -> str:
@@ -80,6 +84,7 @@ def fit_psychometric(
     *,
     trials: str | None = None,
     lapse: float | str = "fit",
+    floor: float | None = None,
     penalty: bool = True,
     level: float = 0.95,
 ) -> PsychometricFit:
@@ -102,8 +107,14 @@ def fit_psychometric(
     trials : str, optional
         The column that counts each cell's trials.
     lapse : "fit" or float
-        λ, the share of trials answered by a coin toss. It is fitted, from 0 to 0.5, unless
-        you fix it; 0 turns lapses off.
+        λ, the share of trials answered by a guess. It is fitted, from 0 to 0.5, unless you
+        fix it; 0 turns lapses off. Some designs cannot tell lapses from a shallow slope: those
+        with under three more stimuli than cues, or with only two values of every cue. There it
+        is held at 0, and its `note` says so.
+    floor : float, optional
+        γ, the rate of guessing right when responses are scored for accuracy: 0.5 with two
+        alternatives. Then P = γ + (1 − γ)(1 − λ) logistic(β₀ + Σ βx). By default there is no
+        floor, and responses that clearly have one are refused; 0 fits them without one.
     penalty : bool
         Subtract log(2.5² + Σ(β·SD)²) + 4λ from the log-likelihood to find the estimates.
         This keeps them finite when responses are perfectly separated, and is used then even
@@ -119,13 +130,15 @@ def fit_psychometric(
 
         - each cue's name: its slope β, in log-odds per unit;
         - `weight_<cue>`: its share of Σ abs(β)·SD, given two cues or more;
-        - `boundary`: the first cue's value at 50%, with the others at their means;
+        - `boundary`: the first cue's value where the logistic is at half height (50% if there
+          is no floor), with the others at their means;
         - `shift_<cue>`: the boundary's move as that cue goes from its least to its greatest;
         - `lapse`: λ, if it was fitted.
 
         These means, SDs and ranges are the whole table's, so that listeners can be compared.
-        An end that the data do not limit is infinite. `note` says why, and why a listener
-        could not be fitted.
+        An end that the data do not limit is infinite. `note` says why. It also says why a
+        listener could not be fitted, and marks one who uses a cue the opposite way to the rest:
+        a weight has no sign, so it would not show that.
 
     Examples
     --------
@@ -136,104 +149,43 @@ def fit_psychometric(
     0       VOT      0.18   0.14   0.24
     1  boundary     19.49  17.15  21.82
     """
-    cues, by = as_list(cues), as_list(by)
-    if lapse != "fit" and not (isinstance(lapse, int | float) and 0 <= lapse <= MAX_LAPSE):
+    cues, by, z = as_list(cues), as_list(by), normal_quantile(level)
+    if lapse != "fit" and not (isinstance(lapse, Real) and 0 <= lapse <= MAX_LAPSE):
         raise ValueError(f'lapse must be "fit" or a rate from 0 to {MAX_LAPSE}, not {lapse!r}.')
-    z = normal_quantile(level)
-    lapses = (0.0, MAX_LAPSE) if lapse == "fit" else (float(lapse), float(lapse))
+    if floor is not None and not (isinstance(floor, Real) and 0 <= floor < 1):
+        raise ValueError(f"floor must be a rate from 0 to below 1, such as 0.5, not {floor!r}.")
     listeners, cells, dropped = tally(data, cues, response, positive, by, trials)
-    derived = [f"weight_{cue}" for cue in cues if len(cues) > 1]
-    derived += ["boundary", *(f"shift_{cue}" for cue in cues[1:]), *["lapse"] * (lapse == "fit")]
-    refuse_clashes(cues, derived)
-    refuse_clashes([*cues, *by], ["intercept", "lapse"])
-    x, k, n = (cells[names].to_numpy(float) for names in (cues, "k", "n"))
-    span = np.array([_span(cells[cue]) for cue in cues])
-    mean, sd, _ = (array[0] for array in _standardise(x[None], n[None]))
+    terms = term_names(cues)
+    refuse_reserved(cues, terms[len(cues) :])
+    refuse_reserved([*cues, *by], ["intercept", "lapse"])
+    _notes.refuse_responses_below(floor or 0.0, cells)
 
-    terms = cues + derived
-    ends = np.full((len(listeners), len(terms), 3), np.nan)
+    lapses = (0.0, MAX_LAPSE) if lapse == "fit" else (float(lapse), float(lapse))
+    intervals = np.full((len(listeners), len(terms), 3), np.nan)
     curves = np.full((len(listeners), len(cues) + 3), np.nan)
-    notes = np.full(ends.shape[:2], "no usable trials", dtype=object)
-    # Listeners with about as many cells share one array, padded with cells of no trials.
-    sizes = np.bincount(cells.index, minlength=len(listeners))
-    order, starts = np.argsort(cells.index, kind="stable"), sizes.cumsum() - sizes
-    batch = np.frexp(sizes)[1]
-    for number in np.unique(batch[sizes > 0]):
-        who = np.flatnonzero(batch == number)
-        slots, size = np.arange(sizes[who].max()), sizes[who, None]
-        rows, real = order[starts[who, None] + slots % size], slots < size
-        centre, scale, scores = _standardise(x[rows], n[rows] * real)
-        counts = Counts(scores, k[rows] * real, n[rows] * real)
-        reasons = _obstacles(counts)
-        notes[who], ok = reasons[:, None], reasons == ""
-        if not ok.any():
-            continue
-        who, counts = who[ok], Counts(*(array[ok] for array in counts))
-        centre, scale = centre[ok], scale[ok]
-        theta, spread, peak, separated = estimate(counts, lapses, penalty)
-        ratios = as_ratios(theta, (mean - centre) / scale, scale, sd, span, lapses)
-        ends[who] = interval_ends(counts, ratios, theta, spread, peak, z).reshape(len(who), -1, 3)
-        ends[who, terms.index("boundary")] += centre[:, :1]
-        slopes = theta[:, 1:-1] / scale
-        intercept = theta[:, 0] - (slopes * centre).sum(1)
-        curves[who] = np.column_stack([intercept, slopes, theta[:, -1], peak])
-        ends[who], notes[who] = _annotate(ends[who], terms, cues, separated)
+    findings = _notes.Findings.blank(len(listeners))
+    for who, counts, scales in batches(cells, cues):
+        findings.obstacle[who] = _notes.obstacles(counts)
+        findings.lapse_held[who] = (lapse == "fit") & ~_notes.can_measure_lapses(counts)
+        for held, allowed in (False, lapses), (True, (0.0, 0.0)):
+            chosen = (findings.obstacle[who] == "") & (findings.lapse_held[who] == held)
+            if not chosen.any():
+                continue
+            rows, own_scales = who[chosen], scales.take(chosen)
+            likelihood = Likelihood(counts.take(chosen), floor or 0.0, allowed)
+            peaks = find_peaks(likelihood, penalty)
+            intervals[rows] = profile_intervals(likelihood, peaks, own_scales, z)
+            intercepts, slopes = intercepts_and_slopes(peaks.theta, own_scales)
+            rates = peaks.theta[:, LAPSE]
+            curves[rows] = np.column_stack([intercepts, slopes, rates, peaks.log_likelihood])
+            findings.separated[rows] = peaks.separated
+            if floor is None:
+                findings.plateau_gain[rows] = _notes.plateau_gains(likelihood, peaks)
+    _notes.refuse_plateau(findings)
+
+    estimates = tidy(listeners, terms, *_notes.annotate(intervals, cues, findings))
+    if lapse != "fit":
+        estimates = estimates[estimates["term"] != "lapse"].reset_index(drop=True)
     table = pd.DataFrame(curves, columns=["intercept", *cues, "lapse", "log_likelihood"])
-    estimates, cells = tidy(listeners, terms, ends, notes), cells.reset_index(drop=True)
-    return PsychometricFit(estimates, cells, listeners.join(table), cues, by, dropped)
-
-
-def _span(cue: pd.Series) -> float:
-    """A cue's range, unless it is 0 or one stray value would decide every weight and shift."""
-    steps = np.unique(cue)
-    gaps = np.abs(steps - np.median(steps))
-    if len(steps) == 1:
-        raise ValueError(f"{cue.name!r} never varies, so it can have no slope.")
-    if gaps.max() > 200 * np.median(gaps):
-        raise ValueError(
-            f"{cue.name!r} holds {steps[gaps.argmax()]:g}, very far from its other values. "
-            "Correct or remove that stimulus, or put the cue on a log scale."
-        )
-    return steps[-1] - steps[0]
-
-
-def _standardise(x: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each listener's mean and SD of each cue, and their z-scores under a row of ones."""
-    share = (n / n.sum(1, keepdims=True))[:, None]
-    centre = share @ x
-    scale = np.where(np.ptp(x, axis=1)[:, None] > 0, np.sqrt(share @ (x - centre) ** 2), np.inf)
-    scores = np.insert((x - centre) / scale, 0, 1, axis=2)
-    return centre[:, 0], scale[:, 0], np.ascontiguousarray(scores.swapaxes(1, 2))
-
-
-def _obstacles(counts: Counts) -> np.ndarray:
-    """Why each listener cannot be fitted, or "" if they can."""
-    x, k, n = counts
-    total = n.sum(1)
-    least = np.linalg.eigvalsh((x * n[:, None]) @ x.swapaxes(1, 2))[:, 0] / total
-    return np.select(
-        [(k.sum(1) == 0) | (k.sum(1) == total), least < 1e-10],
-        ["one response throughout", "a cue was constant, or followed from the others"],
-        "",
-    )
-
-
-def _annotate(
-    ends: np.ndarray, terms: list[str], cues: list[str], separated: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Open the intervals that divide by a slope that may be 0, and explain every open one."""
-    notes = np.full(ends.shape[:2], "", dtype=object)
-    notes[np.isinf(ends).any(2)] = "the data do not limit this interval"
-    steep = np.isinf(ends[:, : len(cues)]).any(2)
-    notes[:, : len(cues)][steep] = "a step fits about as well"
-    notes[separated, : len(cues)] = "separation: a step fits best"
-    flat = (ends[:, 0, 1] <= 0) & (ends[:, 0, 2] >= 0)
-    for i, term in enumerate(terms[len(cues) :], len(cues)):
-        if term == "boundary" or term.startswith("shift_"):
-            ends[flat, i, 1:] = -np.inf, np.inf
-            notes[flat, i] = f"no clear effect of {cues[0]}"
-        if term == "lapse":
-            notes[ends[:, i, 0] >= MAX_LAPSE, i] = "on its upper bound"
-    unknown = ~np.isfinite(ends[..., 0])
-    ends[unknown, 0], notes[unknown] = np.nan, "undefined: the slope is 0"
-    return ends, notes
+    cells = cells.reset_index(drop=True)
+    return PsychometricFit(estimates, cells, listeners.join(table), cues, by, dropped, floor or 0.0)

@@ -1,0 +1,1 @@
+"""The numerical machinery of the listener fits, which solves many small problems at once."""

@@ -70,9 +70,63 @@ def coverage(
     )
 
 
+def too_narrow(fit: cl.PsychometricFit, walkers: int = 40, steps: int = 400) -> pd.Series:
+    """Whether a random search finds a plausible curve well beyond each 95% interval.
+
+    "Well beyond" is 5% of the interval's width. The search shares no code with the fit: for
+    each end of each interval, `walkers` curves take random steps that push that term outwards.
+    """
+    rng, cues = np.random.default_rng(0), fit.cues
+    stimuli = fit.cells.loc[fit.cells.index.repeat(fit.cells.n), cues].to_numpy()
+    mean, sd, span = stimuli.mean(0), stimuli.std(0), np.ptp(stimuli, axis=0)
+
+    def terms(beta: np.ndarray, lapse: np.ndarray) -> np.ndarray:
+        slopes, first = beta[:, 1:], beta[:, [1]]
+        weights = np.abs(slopes) * sd / (np.abs(slopes) @ sd)[:, None]
+        shifts = -slopes[:, 1:] * span[1:] / first
+        return np.hstack([slopes, weights, mean[0] - beta[:, :1] / first, shifts, lapse])
+
+    found = fit.estimates.dropna(subset="estimate")
+    extremes = []
+    for _, curve in fit.curves.dropna().iterrows():
+        cells = fit.cells[fit.cells.listener == curve.listener]
+        x, k, n = np.c_[np.ones(len(cells)), cells[cues] - mean], cells.k.values, cells.n.values
+        slopes = curve[cues].to_numpy(float)
+        job = np.arange(walkers * 2 * (3 * len(cues) + 1)) // walkers  # a term, and a side
+        beta = np.tile([curve.intercept + slopes @ mean, *slopes], (len(job), 1))
+        lapse = np.full((len(job), 1), curve.lapse)
+        scattered = np.arange(len(job)) % 4 > 0  # the rest start from the estimate
+        beta[scattered] += rng.normal(0, 0.3, beta.shape)[scattered]
+        beta[scattered] *= np.exp(rng.uniform(0, 3, lapse.shape))[scattered]
+        lapse[scattered] = rng.uniform(0, 0.5, lapse.shape)[scattered]
+        best = np.full(len(job), -np.inf)
+        for _ in range(steps):
+            stride = np.exp(rng.uniform(-5, 0, lapse.shape))
+            size = 0.3 * (np.linalg.norm(beta, axis=1, keepdims=True) + 0.3)
+            new_beta = beta + stride * size * rng.normal(size=beta.shape)
+            new_beta *= np.exp(stride * rng.normal(size=lapse.shape))
+            new_lapse = np.clip(lapse + 0.2 * stride * rng.normal(size=lapse.shape), 1e-9, 0.5)
+            p = new_lapse / 2 + (1 - new_lapse) * expit(new_beta @ x.T)
+            fall = curve.log_likelihood - np.log(p) @ k - np.log1p(-p) @ (n - k)
+            outwards = terms(new_beta, new_lapse)[np.arange(len(job)), job // 2] * (-1) ** job
+            score = np.where(fall < 1.92, np.clip(outwards, -1e3, 1e3), -1e6 - fall)
+            up = score > best
+            beta[up], lapse[up], best[up] = new_beta[up], new_lapse[up], score[up]
+        values = terms(beta, lapse)[best > -1e5]
+        extremes.append([values.min(0), values.max(0)])
+    least, greatest = np.hstack(extremes)
+    excess = np.maximum(found.lower - least, 0) + np.maximum(greatest - found.upper, 0)
+    width = (found.upper - found.lower).where(np.isfinite, found.estimate.abs().clip(lower=1))
+    return excess > 0.05 * width
+
+
 if __name__ == "__main__":
     listeners = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
     for seed, (name, lapse) in enumerate(itertools.product(DESIGNS, [0, 0.04, 0.1])):
         shares = coverage(DESIGNS[name], lapse, listeners, seed)
         row = "  ".join(f"{term} {share:.1%}" for term, share in shares.items())
         print(f"{name}, lapse {lapse}: {row}", flush=True)
+    helms = cl.datasets.helms().query("block > 0")
+    cues = ["duration", "formant", "tilt"]
+    narrow = too_narrow(cl.fit_psychometric(helms, cues, "response", "ponDISS", "listener"))
+    print(f"Helms's listeners: {narrow.sum()} of {len(narrow)} intervals are too narrow")

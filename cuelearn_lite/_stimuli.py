@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import product
 from math import prod
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._checks import MAX_ROWS, require_columns, short, usable_rows
 
-At = pd.DataFrame | pd.Series | Mapping[str, ArrayLike] | None
+At: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, ArrayLike] | None
 
 
 def stimulus_table(at: At) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from ._checks import (
     usable_rows,
     whole_number,
 )
+from .outliers import screen
 
 # With fewer tokens than this for each cue, a category's own covariance makes an observer
 # sure of its mistakes on new tokens.
@@ -99,6 +100,7 @@ class Categories:
         if not cues or len({label, *cues}) <= len(cues):
             raise ValueError(f"Name at least one cue, and each column once: {short(cues)}.")
         rows = usable_rows(tokens, cues, [label], cues)[0]
+        rows = rows[~screen(rows, cues, [label], outliers)]
         groups = rows.groupby(label, observed=True)[cues]
         means, counts = groups.mean(), groups.size()
         constant = (groups.max() == groups.min())[counts >= TOKENS_PER_CUE].stack()
@@ -199,6 +201,8 @@ def _sds_and_correlations(
     # independent and as wide as the whole table. That keeps it cautious when all are few.
     overall = np.diag(np.concatenate(samples).var(axis=0))
     pooled = (scatter.sum(axis=0) + len(cues) * overall) / ((n - 1).sum() + len(cues))
+    # The mean of n tokens is itself unsure on every cue, so widen what is borrowed to match.
+    pooled = pooled * (1 + len(cues) / n)
     within = scatter.sum(axis=0).diagonal() / (n - 1).sum()
 
     def topped_up_to(enough: int) -> tuple[np.ndarray, np.ndarray]:

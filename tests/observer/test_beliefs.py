@@ -68,3 +68,33 @@ def test_a_fit_on_a_bound_says_so():
 def test_bad_bounds_are_refused(bounds):
     with pytest.raises(ValueError, match="Bounds"):
         cl.fit_beliefs(OBSERVER, "VL", KEY, d1=bounds)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-3, -1, 40])
+def test_either_direction_is_fitted_in_any_units(unit):
+    means = TABLE1.means.assign(VOT=unit * TABLE1.means.VOT)
+    world = cl.Categories(means, TABLE1.sds.assign(VOT=abs(unit) * TABLE1.sds.VOT))
+    believed = world.replace("VOT", means=[-10 * unit, 50 * unit], sds=15 * abs(unit))
+    stimuli = KEY.assign(VOT=unit * KEY.VOT)
+    cells = cl.simulate_listener(cl.IdealObserver(believed, ["VOT", "VL"]), stimuli, 10**5, seed=1)
+    found = cl.fit_beliefs(cl.IdealObserver(world, ["VOT", "VL"]), "VOT", cells).estimates
+    expected = [-60 * unit, 15 * abs(unit), -60 / 15**2 / unit]
+    np.testing.assert_allclose(found.estimate, expected, rtol=0.01)
+    assert found.estimate.between(found.lower, found.upper).all() and (found.note == "").all()
+
+
+def test_a_listener_who_reverses_the_means_is_fitted_and_marked():
+    reverse = cl.IdealObserver(TABLE1.replace("VL", means=[130, 170], sds=44), ["VOT", "VL"])
+    cells = [cl.simulate_listener(each, KEY, 10**6, seed=1) for each in (LISTENER, reverse)]
+    cells = pd.concat(
+        [cells[0], cells[1].assign(listener=2), cells[1].assign(listener=0, k=0, n=0)]
+    )
+    found = cl.fit_beliefs(OBSERVER, "VL", cells, "listener").estimates.query("term == 'd1'")
+    np.testing.assert_allclose(found.estimate, [np.nan, 22, -40], rtol=0.05)
+    assert found.note.tolist() == ["no usable trials", "", "uses VL backwards"]
+
+
+def test_a_correlated_cue_is_refused():
+    correlated = cl.Categories(TABLE1.means, TABLE1.sds, correlations=0.3)
+    with pytest.raises(ValueError, match="'VL'.*correlated"):
+        cl.fit_beliefs(cl.IdealObserver(correlated, ["VOT", "VL"]), "VL", KEY)

@@ -8,7 +8,7 @@ from scipy import optimize, stats
 from scipy.special import expit
 
 import cuelearn_lite as cl
-from benchmarks.coverage import DESIGNS, coverage
+from benchmarks.coverage import DESIGNS, coverage, too_narrow
 
 CUES = ["VOT", "F0"]
 DROP = stats.chi2.ppf(0.95, 1) / 2
@@ -208,3 +208,99 @@ def test_awkward_names_and_labels_work():
 def test_bad_input_is_named(change, options, message):
     with pytest.raises(ValueError, match=message):
         fitted(change(simulate(1)), **options)
+
+
+ACCURACY = pd.DataFrame({"x": range(1, 10), "k": [50, 51, 53, 61, 75, 89, 97, 99, 100], "n": 100})
+
+
+def test_a_floor_is_fitted_when_given():
+    options = {"trials": "n", "floor": 0.5}
+    plain = cl.fit_psychometric(ACCURACY, "x", "k", lapse=0, penalty=False, **options)
+    np.testing.assert_allclose(plain.estimates.estimate, [1.351, 5.006], atol=1e-3)
+    np.testing.assert_allclose(plain.predict(ACCURACY).p, ACCURACY.k / 100, atol=0.01)
+    assert fitted(ACCURACY, "x", "k", **options).estimate.boundary == pytest.approx(5, abs=0.05)
+    with pytest.raises(ValueError, match="below floor"):
+        fitted(ACCURACY.eval("k = n - k"), "x", "k", **options)
+
+
+@pytest.mark.parametrize("floor", [1 / 2, 1 / 3, 1 / 4])
+@pytest.mark.parametrize("errors", [False, True])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_responses_that_level_off_are_refused(floor, errors, direction):
+    p = floor + (1 - floor) * 0.98 * expit(1.35 * direction * (ACCURACY.x - 5))
+    cells = ACCURACY.assign(k=(100 * (1 - p if errors else p)).round())
+    with pytest.raises(ValueError, match=f"{'other response.*' * errors}floor={floor:.3g}"):
+        fitted(cells, "x", "k", trials="n")
+    assert np.isfinite(fitted(cells, "x", "k", trials="n", floor=0).upper.boundary)
+
+
+def test_a_floor_that_few_trials_only_suggest_opens_the_boundary():
+    cells = ACCURACY.assign(k=(ACCURACY.k / 5).round(), n=20)
+    found = fitted(cells, "x", "k", trials="n").loc["boundary"]
+    assert found.upper == np.inf and "floor=" in found.note
+
+
+def test_listeners_together_show_a_floor_and_their_intervals_then_cover():
+    cells = pd.DataFrame({"who": range(300)}).merge(ACCURACY.assign(n=40), "cross")
+    p = 0.5 + 0.5 * 0.96 * expit(1.35 * (cells.x - 5))
+    cells["k"] = np.random.default_rng(1).binomial(cells.n, p)
+    with pytest.raises(ValueError, match="floor=0.5"):
+        fitted(cells.head(90), "x", "k", trials="n", by="who")
+    found = fitted(cells, "x", "k", trials="n", by="who", floor=0.5)
+    for term, truth in ("x", 1.35), ("boundary", 5):
+        assert 0.92 < ((found.lower[term] < truth) & (found.upper[term] > truth)).mean() < 0.99
+
+
+@pytest.mark.parametrize(
+    "stimuli",
+    [
+        {"a": [0, 1], "k": [30, 70]},
+        {"a": [0, 1, 2], "k": [30, 50, 70]},
+        {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "k": [10, 25, 75, 90]},
+    ],
+)
+def test_lapses_are_not_fitted_where_the_design_cannot_show_them(stimuli):
+    cells, cues = pd.DataFrame(stimuli).assign(n=100), list(stimuli)[:-1]
+    found = fitted(cells, cues, "k", trials="n")
+    assert found.drop("lapse").equals(fitted(cells, cues, "k", trials="n", lapse=0))
+    assert np.isfinite(numbers(found)).all(axis=None) and "lapse=" in found.note.lapse
+
+
+def test_a_listener_who_uses_a_cue_backwards_is_marked():
+    slopes = [(0.2, 0.03), (0.2, 0.03), (0.2, -0.03), (0.2, 0)]
+    trials = pd.concat(simulate(i, slopes=own).assign(listener=i) for i, own in enumerate(slopes))
+    notes = fitted(trials, by="listener").note
+    for term in "F0", "weight_F0":
+        assert notes[term].str.contains("F0 backwards").tolist() == [False, False, True, False]
+    assert notes.weight_F0.iloc[3] == "no clear effect of F0"
+    assert (notes.weight_VOT == "").all()
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_counts_may_carry_rounding_error(kind):
+    cells = pd.DataFrame({"x": range(5), "k": [7, 14, 29, 57, 93], "n": 100})
+    computed = cells.assign(k=(cells.k / 100).astype(kind).astype(float) * 100)
+    assert fitted(computed, "x", "k", trials="n").equals(fitted(cells, "x", "k", trials="n"))
+
+
+def test_a_stimulus_of_zero_is_kept():
+    cells = pd.DataFrame({"F2_drop": [0, 100, 150, 200, 250, 300, 400], "k": range(1, 20, 3)})
+    fit = cl.fit_psychometric(cells.assign(n=20), "F2_drop", "k", trials="n")
+    assert fit.dropped == 0 and len(fit.cells) == 7
+
+
+@pytest.mark.parametrize("labels, positive", [("bp", "p"), ("bb", None), ("bb", "y" * 2000)])
+def test_long_labels_are_shortened_in_messages(labels, positive):
+    trials = pd.DataFrame({"VOT": [0, 10, 20], "y": [*labels, "x" * 2000]})
+    with pytest.raises(ValueError) as error:
+        fitted(trials, "VOT", positive=positive)
+    assert len(str(error.value)) < 300
+
+
+def test_intervals_hold_the_plausible_curves_that_a_random_search_finds():
+    steps = itertools.product(range(6), range(5), range(5), range(5))
+    trials = pd.DataFrame(steps, columns=["listener", "a", "b", "c"])
+    p = 0.1 + 0.8 * expit((trials[["a", "b", "c"]] - 2) @ [1.2, 0.5, 0.2])
+    trials["y"] = np.random.default_rng(0).random(len(p)) < p
+    fit = cl.fit_psychometric(trials, ["a", "b", "c"], "y", by="listener")
+    assert too_narrow(fit, walkers=10, steps=150).mean() <= 0.05

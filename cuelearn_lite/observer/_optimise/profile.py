@@ -145,7 +145,7 @@ def _search(
         bracketed = (low <= guess) & (guess < high)
         distance[active] = np.where(bracketed, guess, (low + high) / 2)
         close = bracketed & (np.abs(z - root) < 0.04) & (np.abs(guess - now) < 0.025 * now)
-        active = active[~(close | (high - low < 1e-3 * now) | (low >= reach))]
+        active = active[~(close | (high - low < 4e-3 * now) | (low >= reach))]
     return np.where(inside < ends.reach, distance, np.inf), last
 
 
@@ -167,9 +167,9 @@ def _profile(
         project(start, peaks.covariance[ends.listener], ratios, target),
         ratios.bounds,
         directions=directions_within(normal, ratios.dependent),
-        tolerance=1e-4,
+        tolerance=2e-3,
         enough=peak - z**2 / 8,  # well inside the interval, so the exact height does not matter
-        steps=50,
+        steps=20,
     )
     # At the constrained peak the gradient is a multiple of the normal: Lagrange's multiplier.
     multiplier = top.gradient[ratios.dependent] / normal[ratios.dependent]

@@ -33,7 +33,8 @@ def plausible_steps(
     # is called positive.
     noise = np.random.default_rng(0).standard_normal((TRIED // 2, peaks.theta.shape[1] - 1))
     noise = np.stack([noise, -noise], axis=1).reshape(TRIED, -1)
-    who, place, chosen = [], [], []
+    who, chosen = [], []
+    place: list[int] = []  # among that listener's steps
     for listener, theta in enumerate(peaks.theta):
         if _score(likelihood, listener, theta[None, :LAPSE])[1][0] < cutoff[listener] - HOPELESS:
             continue

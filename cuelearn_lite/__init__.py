@@ -9,6 +9,7 @@ from .data import datasets
 from .data.normalise import normalise
 from .data.tables import read_table
 from .draws import difference, summarise
+from .exercises import check
 from .learning.learners import Learners, across_learners
 from .learning.settings import DEFAULT_SETTINGS, SIMULATION_2, Rules, Settings
 from .learning.training import cue_weight, learn, update_mixture
@@ -40,6 +41,7 @@ __all__ = [
     "across_learners",
     "bhattacharyya",
     "bhattacharyya_kde",
+    "check",
     "cue_weight",
     "datasets",
     "difference",

@@ -15,10 +15,11 @@ import numpy as np
 import pandas as pd
 
 from .._checks import as_list, choice, require_columns
+from ..outliers import screen
 from . import _storage
 from ._model.design import CODINGS, Model
 from ._model.formula import Formula
-from ._model.tokens import groupings_to_keep, prepare
+from ._model.tokens import cell_columns, complete_rows, groupings_to_keep, split_off
 from ._sampler.run import sample
 from .fit import MMOFit
 from .priors import Priors
@@ -106,7 +107,10 @@ def fit_mmo(
     parsed = Formula(formula, sigma, data.columns)
     parsed.refuse_misreadings(correlated)
 
-    tokens, set_aside, incomplete = prepare(data, parsed, outliers)
+    rows = complete_rows(data, parsed)
+    errors = screen(rows, parsed.features, cell_columns(rows, parsed), outliers)
+    tokens, set_aside = split_off(data, rows, errors)
+
     model = Model(parsed, tokens, coding)
     design = model.design()
     posterior = sample(
@@ -120,7 +124,7 @@ def fit_mmo(
         seed=seed,
         workers=workers,
     )
-    fit = MMOFit(model, posterior, priors, bool(correlated), incomplete, set_aside)
+    fit = MMOFit(model, posterior, priors, bool(correlated), len(data) - len(rows), set_aside)
     fit._warn()
     return fit
 

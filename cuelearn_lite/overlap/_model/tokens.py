@@ -14,7 +14,6 @@ from ..._checks import (
     require_columns,
     short,
 )
-from ...outliers import screen
 from .._sampler.inputs import Design
 from .formula import Formula
 
@@ -24,28 +23,55 @@ MANY_TOKENS = 10  # most speakers have at least this many tokens, and most words
 MANY_LEVELS = 200  # beyond which a word-like grouping's draws would fill the memory
 
 
-def prepare(
-    data: pd.DataFrame, formula: Formula, outliers: str
-) -> tuple[pd.DataFrame, pd.DataFrame, int]:
-    """The tokens to fit, those set aside as gross errors, and the number of incomplete rows."""
+def complete_rows(data: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+    """The formula's columns, without incomplete rows, indexed by their positions in `data`."""
     require_columns(data, formula.alias)
     refuse_reserved(formula.alias, RESERVED)
     for name in formula.features:
         _refuse_responses(data[name])
     numeric = [name for name in formula.alias if _is_numeric(data[name], formula)]
     labels = [name for name in formula.alias if name not in numeric]
-    rows = checked_columns(data, numeric, labels, measured=formula.features).dropna()
-    errors = screen(rows, formula.features, _cell_columns(rows, formula), outliers)
-    tokens, set_aside = rows[~errors], rows[errors]
+    rows = checked_columns(data, numeric, labels, measured=formula.features).dropna().copy()
+    for name in labels:
+        rows[name] = _as_factor(rows[name])
+    return rows
 
-    for name in labels if len(tokens) < len(data) else []:
-        lost = data[name][~data[name].isin(tokens[name])].dropna().unique().tolist()
+
+def split_off(
+    data: pd.DataFrame, rows: pd.DataFrame, errors: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tokens to fit, and the `errors` under the user's index. Warns if a label is lost."""
+    tokens = rows[~errors].reset_index(drop=True)
+    set_aside = rows[errors].set_axis(data.index[rows.index[errors]])
+    for name in rows.select_dtypes("category"):
+        tokens[name] = tokens[name].cat.remove_unused_categories()
+        fitted = data[name].iloc[rows.index[~errors]].unique()
+        lost = data[name][~data[name].isin(fitted)].dropna().unique().tolist()
         if lost:
             message = f"No usable row is left for {len(lost):,} of {name!r}: {short(lost[:5])}."
             warnings.warn(message, DataWarning, stacklevel=3)
-    tokens = _with_factors(tokens, labels).reset_index(drop=True)
-    set_aside = _with_factors(set_aside, labels).set_axis(data.index[set_aside.index])
-    return tokens, set_aside, len(data) - len(rows)
+    return tokens, set_aside
+
+
+def cell_columns(rows: pd.DataFrame, formula: Formula) -> list[str]:
+    """The columns within which tokens should be alike: the speakers, then the factors.
+
+    Speakers are told from words and following consonants by how many cells each appears in.
+    """
+    factors = [
+        name
+        for name in formula.predictors
+        if rows[name].dtype.kind != "f" or rows[name].nunique() <= FEW_VALUES
+    ]
+    cell = pd.Series(cell_numbers(rows, factors))
+    cells_spanned = {}
+    for group in formula.groupings:
+        levels = cell.groupby(cell_numbers(rows, group))
+        if levels.size().median() >= MANY_TOKENS:
+            cells_spanned[group] = levels.nunique().median()
+    most = max(cells_spanned.values(), default=0)
+    speakers = [name for group, n in cells_spanned.items() if n == most for name in group]
+    return list(dict.fromkeys([*speakers, *factors]))
 
 
 def groupings_to_keep(design: Design, asked: list[str]) -> list[str]:
@@ -82,34 +108,10 @@ def _is_numeric(column: pd.Series, formula: Formula) -> bool:
     return column.name in formula.transformed or column.infer_objects().dtype.kind in "fiu"
 
 
-def _cell_columns(rows: pd.DataFrame, formula: Formula) -> list[str]:
-    """The columns within which tokens should be alike: the speakers, then the factors.
-
-    Speakers are told from words and following consonants by how many cells each appears in.
-    """
-    factors = [
-        name
-        for name in formula.predictors
-        if rows[name].dtype.kind != "f" or rows[name].nunique() <= FEW_VALUES
-    ]
-    cell = pd.Series(cell_numbers(rows, factors))
-    cells_spanned = {}
-    for group in formula.groupings:
-        levels = cell.groupby(cell_numbers(rows, group))
-        if levels.size().median() >= MANY_TOKENS:
-            cells_spanned[group] = levels.nunique().median()
-    most = max(cells_spanned.values(), default=0)
-    speakers = [name for group, n in cells_spanned.items() if n == most for name in group]
-    return list(dict.fromkeys([*speakers, *factors]))
-
-
-def _with_factors(rows: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    """Make labels categorical, with no unused levels, and with levels that a file can hold."""
-    rows = rows.copy()
-    for name in labels:
-        factor = rows[name].astype("category").cat.remove_unused_categories().cat
-        levels = factor.categories.tolist()
-        if not all(isinstance(level, str | int | float) for level in levels):
-            levels = [str(level) for level in levels]
-        rows[name] = pd.Categorical.from_codes(factor.codes, levels, ordered=factor.ordered)
-    return rows
+def _as_factor(column: pd.Series) -> pd.Categorical:
+    """Labels as a categorical with no unused levels, whose levels a file can hold."""
+    factor = column.astype("category").cat.remove_unused_categories().cat
+    levels = factor.categories.tolist()
+    if not all(isinstance(level, str | int | float) for level in levels):
+        levels = [str(level) for level in levels]
+    return pd.Categorical.from_codes(factor.codes, levels, ordered=factor.ordered)

@@ -3,10 +3,13 @@ PYTHON ?= .venv/bin/python
 SETUP := $(if $(filter .venv/bin/python,$(PYTHON)),.venv/installed)
 PYTEST := $(PYTHON) -m pytest -q -n auto --maxprocesses 4
 
-.PHONY: book test test-site test-course test-portable lint lab notebooks course bench clean
+.PHONY: book pdf test test-site test-course test-portable lint lab notebooks course bench clean
 
 book: $(SETUP)
 	$(PYTHON) -m booktools.build
+
+pdf: book
+	$(PYTHON) -m booktools.pdf
 
 test: $(SETUP)
 	$(PYTEST)

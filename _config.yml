@@ -35,8 +35,7 @@ sphinx:
     autodoc_member_order: bysource
     napoleon_use_ivar: true
     napoleon_use_rtype: false
-    toc_object_entries: false
-    html_show_search_summary: false # a page opened as a file may not fetch the others
+    toc_object_entries_show_parents: hide
     html_context:
       default_mode: auto
     html_theme_options:

@@ -1,5 +1,8 @@
 format: jb-book
 root: book/welcome
+defaults:
+  titlesonly: false # so that the API reference's first page lists every name
+  maxdepth: 2
 parts:
   - caption: I. Learning
     chapters:

@@ -1,94 +1,91 @@
-// Draws each chart on the page, and lays it out again when it is too wide for the screen.
-// Shrinking the picture with CSS would make the text tiny and misplace the pointer.
+// Draws each chart on the page, and draws it again, as the reader left it, when its room changes.
 
-const CHILDREN = ["layer", "hconcat", "vconcat", "concat"];
-
-function eachView(spec, visit) {
-  visit(spec);
-  for (const key of CHILDREN) for (const child of spec[key] ?? []) eachView(child, visit);
-  if (spec.spec) eachView(spec.spec, visit);
+// What the reader has set: the controls' values, and the selections.
+function readerState(drawing) {
+  if (!drawing) return { signals: [], data: [] };
+  const { view, vgSpec } = drawing;
+  const controls = (vgSpec.signals ?? []).filter((signal) => signal.bind);
+  const selections = (vgSpec.data ?? []).filter((table) => table.name.endsWith("_store"));
+  return {
+    signals: controls.map(({ name }) => [name, view.signal(name)]),
+    data: selections.map(({ name }) => [name, view.data(name)]),
+  };
 }
 
-function wrap(text, letters) {
-  if (typeof text !== "string" && !Array.isArray(text)) return text;
-  const line = new RegExp(`\\S.{0,${letters - 1}}(?=\\s|$)|\\S+`, "g");
-  return [text].flat().join(" ").match(line) ?? text;
+async function restore(view, state) {
+  for (const [name, value] of state.signals) view.signal(name, value);
+  const fresh = (row) => Object.fromEntries(Object.entries(row)); // without Vega's hidden id
+  for (const [name, rows] of state.data) view.data(name, rows.map(fresh));
+  await view.runAsync();
 }
 
-// One panel under another (small ones in pairs), with legends in a column.
-function stack(spec, room) {
-  eachView(spec, (view) => {
-    for (const key of ["hconcat", "concat"]) {
-      if (view[key]) view.vconcat = view[key];
-      delete view[key];
-    }
-    for (const holder of [view.facet, view.encoding]) {
-      if (!holder?.column || holder.row) continue;
-      if (holder === view.facet) view.facet = holder.column;
-      else holder.facet = holder.column;
-      delete holder.column;
-    }
-    const columns = (view.spec ?? view).width <= 150 ? 2 : 1;
-    if (view.facet?.field) view.columns = columns;
-    if (view.encoding?.facet) view.encoding.facet.columns = columns;
-  });
-  const legend = { ...spec.config?.legend, columns: 2, layout: { direction: "vertical" } };
-  spec.config = { ...spec.config, legend };
-}
-
-// Vega never wraps a title: a long one pushes its neighbours off the page.
-function wrapTitles(view, room) {
-  if (view.title) {
-    const title = view.title.text ? view.title : { text: view.title };
-    view.title = { ...title, text: wrap(title.text, Math.floor(room / 7.8)) };
-    if (title.subtitle) view.title.subtitle = wrap(title.subtitle, Math.floor(room / 6.4));
-  }
-  for (const key of CHILDREN) {
-    const share = key === "hconcat" ? room / (view[key]?.length ?? 1) : room;
-    for (const child of view[key] ?? []) wrapTitles(child, share);
-  }
-}
-
-function narrow(spec, factor) {
-  spec.config.view = { ...spec.config.view };
-  spec.config.view.continuousWidth = (spec.config.view.continuousWidth ?? 300) * factor;
-  eachView(spec, (view) => {
-    if (typeof view.width === "number") view.width = Math.floor(view.width * factor);
-    else if (view.width?.step) view.width.step *= factor;
-  });
-}
-
-async function draw(figure) {
+async function draw(figure, room) {
   const spec = JSON.parse(figure.querySelector("script").textContent);
   const holder = figure.querySelector("div");
-  figure.room = figure.closest("article").clientWidth;
-  const room = (figure.clientWidth || figure.room - 20) - 17; // a folded figure may have no width
+  const state = readerState(figure.drawing);
   delete spec.$schema;
-  spec.config ??= {};
-  for (let attempt = 0; attempt < 8; attempt++) {
-    figure.view?.finalize();
-    const options = { mode: "vega-lite", renderer: "svg", actions: false };
-    figure.view = (await vegaEmbed(holder, structuredClone(spec), options)).view;
-    const width = Number(holder.querySelector("svg").getAttribute("width"));
-    if (width <= room) break;
-    if (attempt === 0 && room < 560) stack(spec, room);
-    else narrow(spec, Math.max(0.5, (room / width) ** 1.3 - 0.01));
-    wrapTitles(spec, room - 20);
+  let layout = firstLayout(spec, room);
+  for (let attempt = 0; attempt < 6; attempt++) {
+    figure.drawing?.finalize();
+    const patch = (compiled) => fitText(compiled, layout);
+    const options = { mode: "vega-lite", renderer: "svg", actions: false, patch, expressionFunctions };
+    figure.drawing = await vegaEmbed(holder, arranged(spec, layout), options);
+    await restore(figure.drawing.view, state);
+    const excess = holder.querySelector("svg").getAttribute("width") - room;
+    if (excess <= 0) break;
+    layout = tighterLayout(spec, layout, excess);
   }
-  figure.dataset.state = "drawn";
+}
+
+function roomIn(figure) {
+  const fold = figure.closest("details"); // in which a figure may have no width until it is shown
+  return (fold ? fold.clientWidth - 12 : figure.clientWidth) - 9; // less the padding
 }
 
 async function drawAll() {
   for (const figure of document.querySelectorAll("figure.chart")) {
-    const width = figure.closest("article").clientWidth;
-    if (width === figure.room || width < 200) continue; // nothing new, or too narrow to draw in
-    await draw(figure).catch((error) => {
+    const room = roomIn(figure);
+    if (room === Number(figure.dataset.room) || room < 200) continue;
+    figure.style.minHeight = `${figure.offsetHeight}px`; // so that the page does not jump
+    try {
+      await draw(figure, room);
+      figure.dataset.state = "drawn";
+    } catch (error) {
       figure.dataset.state = "failed";
       figure.querySelector("div").textContent = figure.getAttribute("aria-label");
       console.error(error);
-    });
+    }
+    figure.style.minHeight = "";
+    figure.dataset.room = room;
   }
 }
 
-let drawing = drawAll();
-addEventListener("resize", () => (drawing = drawing.then(drawAll)));
+// A finger cannot hover, and is wider than a dot: a tap shows the tooltip of the nearest mark.
+function showNearestTooltip(event) {
+  const reach = 16;
+  const { clientX: x, clientY: y } = event;
+  let nearest = null;
+  let least = Infinity;
+  for (const mark of event.currentTarget.querySelectorAll(".role-mark > *")) {
+    if (!mark.__data__?.tooltip || mark.__data__.opacity === 0) continue;
+    const { left, right, top, bottom } = mark.getBoundingClientRect();
+    if (x < left - reach || x > right + reach || y < top - reach || y > bottom + reach) continue;
+    const distance = Math.hypot(x - (left + right) / 2, y - (top + bottom) / 2);
+    if (distance < least) [nearest, least] = [mark.__data__, distance];
+  }
+  event.currentTarget.drawing?.view.tooltip()(null, event, nearest, nearest?.tooltip);
+}
+
+function hideTooltip() {
+  document.getElementById("vg-tooltip-element")?.classList.remove("visible");
+}
+
+for (const figure of document.querySelectorAll("figure.chart")) {
+  figure.addEventListener("click", showNearestTooltip);
+}
+addEventListener("touchstart", hideTooltip, { passive: true });
+
+var chartsDrawn = drawAll();
+addEventListener("resize", () => {
+  if (!matchMedia("print").matches) chartsDrawn = chartsDrawn.then(drawAll);
+});

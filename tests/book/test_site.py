@@ -1,33 +1,22 @@
-"""The built site, opened as files with no network, and the same charts in JupyterLab."""
+"""The book's own pages, opened as files with no network."""
 
-import json
-import os
-import secrets
-import shutil
-import subprocess
-import sys
-import time
+import functools
+import http.server
+import re
+import threading
 import zipfile
 from urllib.request import urlopen
 
-import nbformat
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from booktools.build import build
-from booktools.extension import chart_html
-from booktools.notebooks import BOOK, pages, read, tagged
+import cuelearn_lite as cl
+from booktools.browser import settle
+from booktools.notebooks import BOOK, ROOT, pages, read, tagged
 from cuelearn_lite.charts.renderer import MIME
 
 pytestmark = pytest.mark.site
-PATIENCE = 120_000  # ms
 
-# Whether every chart has a mark that comes from its data, and not only axes and legends.
-EMPTY_CHARTS = """[...document.querySelectorAll('figure.chart')]
-    .filter(f => f.dataset.state != 'drawn' || !f.querySelector('.role-mark > *')
-        || /NaN/.test(f.querySelector('svg').innerHTML)).map(f => f.ariaLabel)"""
-WIDE_CHARTS = """[...document.querySelectorAll('figure.chart')]
-    .filter(f => f.scrollWidth > f.clientWidth + 1).map(f => f.ariaLabel)"""
 DEAD_SLIDERS = """async () => {
     const dead = [];
     for (const slider of document.querySelectorAll('figure.chart input[type=range]')) {
@@ -36,7 +25,7 @@ DEAD_SLIDERS = """async () => {
         const move = async (value) => {
             slider.value = value;
             slider.dispatchEvent(new Event('input', {bubbles: true}));
-            await figure.view.runAsync();
+            await figure.drawing.view.runAsync();
         };
         await move(start - slider.min < slider.max - start ? slider.max : slider.min);
         if (picture.innerHTML == before || /NaN/.test(picture.innerHTML)) dead.push(slider.name);
@@ -51,55 +40,17 @@ UNSET_TEXT = """() => {
 }"""
 
 
-def charts_in(path):
-    cells = read(path).cells if path.suffix == ".ipynb" else []
-    return [out for cell in cells for out in cell.get("outputs", []) if MIME in out.get("data", {})]
+def chapter(folder, slug, suffix=".html"):
+    """A chapter's file, whatever its number."""
+    [path] = folder.glob(f"book/*/*-{slug}{suffix}")
+    return path
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("site"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, "Install Chromium, or set CHROMIUM to the path of Chrome or Chromium."
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
-
-
-@pytest.fixture
-def visit(browser, site):
-    """Open a page offline. Any script error, or request for anything but a file, fails the test."""
-    context = browser.new_context(offline=True)
-    context.set_default_timeout(PATIENCE)
-    problems = []
-
-    def open_page(name, width=1280):
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("request", lambda r: r.url.startswith("http") and problems.append(r.url))
-        page.goto(f"{site.as_uri()}/{name}")
-        page.wait_for_function("!document.querySelector('figure.chart:not([data-state])')")
-        page.evaluate("window.MathJax?.startup?.promise")
-        return page
-
-    yield open_page
-    context.close()
-    assert problems == []
-
-
-@pytest.mark.parametrize("width", [1280, 390])
 @pytest.mark.parametrize("path", pages() + pages(".md"), ids=lambda path: path.stem)
-def test_page(site, visit, path, width):
-    name = "book/" + path.relative_to(BOOK).with_suffix(".html").as_posix()
-    assert (site / name).stat().st_size < 1_500_000
-    page = visit(name, width)
+def test_page(site, visit, faults, path):
+    built = site / path.relative_to(ROOT).with_suffix(".html")
+    assert built.stat().st_size < 1_500_000
+    page = visit(built)
     cells = read(path).cells if path.suffix == ".ipynb" else []
     solutions = page.locator("details.solution:not([open]):has(.cell)")
     assert solutions.count() == sum(tagged(cell, "exercise") for cell in cells)
@@ -107,75 +58,109 @@ def test_page(site, visit, path, width):
 
     assert page.locator(".math:not(:has(mjx-container)), mjx-merror").all_inner_texts() == []
     assert page.evaluate(UNSET_TEXT) == []
-    assert page.locator("figure.chart").count() == len(charts_in(path))
-    assert page.evaluate(EMPTY_CHARTS) == []
-    assert page.evaluate(WIDE_CHARTS) == []
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    assert page.locator("figure.chart").count() == sum(MIME in o.get("data", {}) for o in outputs)
     assert page.evaluate(DEAD_SLIDERS) == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert faults(page) == {}
 
 
-def test_search_finds_a_chapter(visit):
-    page = visit("search.html?q=Pillai")
-    expect(page.locator("#search-results a[href*='11-measuring']").first).to_be_visible()
+def test_the_drawers_open_and_close_after_a_tap(site, visit):
+    page = visit(site / "book/welcome.html", 360, has_touch=True)
+    page.locator("button.secondary-toggle").tap()
+    link = page.locator("dialog[open] a[href^='#']").last
+    heading = page.locator(f"{link.get_attribute('href')} > h2")
+    link.tap()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(heading).to_be_in_viewport()
+    page.locator("button.primary-toggle").tap()
+    expect(page.locator("dialog[open] a[href*='-cues']")).to_be_in_viewport()
 
 
-def test_the_phone_menu_opens(visit):
-    page = visit("book/welcome.html", 390)
-    page.locator("button.primary-toggle:visible").first.click()
-    page.locator("a[href*='07-ideal-observer']:visible", has_text="7.").first.click(trial=True)
-    expect(page.locator("dialog[open] a[href*='01-cues']")).to_be_in_viewport()
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("winner", "Winner-take-all. "),
+        ("Exercise 3.3", "Exercise 3.3: "),
+        ("cl.fit_psychometric", "fit_psychometric("),
+        ("cl.datasets.raleigh", "raleigh("),
+        ("Z-SCORES", "z-score. "),
+    ],
+)
+def test_search_lands_on_the_thing_itself(site, visit, query, text):
+    page = visit(site / "search.html", 390, query=f"?q={query}")
+    first = page.locator("#passages li").first
+    assert len(first.locator("p").inner_text()) > 20
+    with page.expect_navigation():
+        first.locator("a").click()
+    settle(page)
+    target = page.locator(":target")
+    assert target.inner_text().startswith(text)
+    assert 0 <= target.bounding_box()["y"] < 750
+
+
+def test_search_as_you_type_keeps_markup_as_text(site, visit, faults):
+    page = visit(site / "search.html")
+    field = page.locator(".bd-search-container input")
+    field.fill("<img src=x> (qqq")
+    expect(page.locator("#passages")).to_contain_text("Nothing found")
+    field.fill("Pillai")
+    expect(page.locator("#passages a[href*='-measuring']").first).to_be_visible()
+    assert faults(page) == {}
+
+
+def test_the_api_reference_lists_every_public_function_and_class(site, visit):
+    page = visit(site / "book/back/api.html")
+    links = page.locator("article a[href*='#cuelearn_lite']").all_inner_texts()
+    listed = {link.removesuffix("()") for link in links}
+    for module in [cl, cl.charts, cl.datasets]:
+        assert {name for name in module.__all__ if callable(getattr(module, name))} <= listed
+    page = visit(site / "book/api/listeners.html")
+    expect(page.locator(".page-toc").get_by_text("fit_psychometric()")).to_be_visible()
+
+
+@pytest.fixture
+def served(site):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("protocol", ["file", "http"])
+def test_download_saves_the_notebook(site, served, browser, protocol):
+    source = chapter(ROOT, "rules", ".ipynb")
+    start = served if protocol == "http" else site.as_uri()
+    with browser.new_page() as page:
+        page.goto(f"{start}/{chapter(site, 'rules').relative_to(site).as_posix()}")
+        page.get_by_label("Download this page").hover()
+        with page.expect_download() as download:
+            page.get_by_role("link", name=".ipynb").click()
+        assert download.value.suggested_filename == source.name
+        assert download.value.path().read_text("utf-8") == source.read_text("utf-8")
+        assert len(page.context.pages) == 1
+
+
+def test_the_project_can_be_downloaded(site, visit):
+    page = visit(site / "book/welcome.html")
+    with page.expect_download() as download:
+        page.locator("article a[href$='cuelearn.zip']").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        names = set(archive.namelist())
+    needed = [ROOT / "Makefile", ROOT / "environment.yml", BOOK / "welcome.ipynb"]
+    needed += [ROOT / "cuelearn_lite/__init__.py", ROOT / "booktools/static/charts.js"]
+    assert {f"cuelearn/{path.relative_to(ROOT).as_posix()}" for path in needed} <= names
 
 
 @pytest.mark.parametrize("audience", ["student", "instructor"])
-def test_the_course_can_be_downloaded(visit, audience):
-    page = visit("book/back/instructors.html")
+def test_the_course_can_be_downloaded(site, visit, audience):
+    page = visit(site / "book/back/instructors.html")
     target = page.locator(f"a[href$='cuelearn-{audience}.zip']").first.evaluate("a => a.href")
     with urlopen(target) as file, zipfile.ZipFile(file) as archive:
         assert sum(name.endswith(".ipynb") for name in archive.namelist()) == len(pages())
 
 
-def test_markup_in_a_chart_stays_text(browser):
-    spec = {"description": '"><b>x</b>', "title": "</script><b>y</b>"}
-    page = browser.new_page()
-    page.set_content(chart_html(spec))
-    assert page.locator("b").count() == 0
-    assert json.loads(page.locator("script").text_content()) == spec
-
-
-def test_every_chart_draws_in_jupyterlab(browser, tmp_path):
-    outputs = [output for path in pages() for output in charts_in(path)]
-    cell = nbformat.v4.new_code_cell(outputs=outputs)
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "charts.ipynb")
-    settings = tmp_path / "settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text('{"maxNumberOutputs": 1000}')
-    folders = dict(JUPYTER_RUNTIME_DIR="run", JUPYTERLAB_SETTINGS_DIR="settings")
-    folders |= dict(JUPYTERLAB_WORKSPACES_DIR="workspaces", JUPYTER_DATA_DIR="data")
-    token = secrets.token_hex()
-    env = os.environ | {name: str(tmp_path / folder) for name, folder in folders.items()}
-    # Until a notebook has been run or trusted, JupyterLab shows the charts' pictures instead.
-    trust = [sys.executable, "-m", "nbformat.sign", "charts.ipynb"]
-    subprocess.run(trust, cwd=tmp_path, env=env, check=True)
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
-        + ["--port=0", "--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
-        + ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"],
-        cwd=tmp_path,
-        env=env | {"JUPYTER_TOKEN": token},
-    )
-    try:
-        deadline = time.monotonic() + PATIENCE / 1000
-        while not list(tmp_path.glob("run/jpserver-*.html")) and time.monotonic() < deadline:
-            time.sleep(0.2)
-        url = json.loads(next(tmp_path.glob("run/jpserver-*.json")).read_text())["url"]
-        page = browser.new_page()
-        page.goto(f"{url}lab/tree/charts.ipynb?token={token}", timeout=PATIENCE)
-        drawn = page.locator(".vega-embed canvas.marks")
-        expect(drawn).to_have_count(len(outputs), timeout=PATIENCE)
-        expect(page.locator(".jp-OutputArea .jp-mod-error")).to_have_count(0)
-        blank = """c => !c.getContext('2d').getImageData(0, 0, c.width, c.height).data
-            .some(value => value != 255 && value != 0)"""
-        page.wait_for_function(f"![...document.querySelectorAll('canvas.marks')].some({blank})")
-    finally:
-        server.terminate()
-        server.wait()
+def test_no_page_gives_a_local_path_or_someone_elses_repository(site):
+    unwanted = re.compile(f"{re.escape(str(ROOT))}/|{re.escape(str(site))}|gh/executablebooks")
+    files = [*site.rglob("*.html"), site / "_static/passages.js"]
+    assert [path.name for path in files if unwanted.search(path.read_text("utf-8"))] == []

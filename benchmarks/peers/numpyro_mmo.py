@@ -1,12 +1,25 @@
 """The MMO models in NumPyro, as its users would write them: non-centred, with brms's priors."""
 
+import time
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pandas as pd
-from numpyro.infer import MCMC, NUTS
+from numpyro.infer import NUTS
+
+WARM_UP = DRAWS = 1000
+
+
+class Run(NamedTuple):
+    """The draws of every fixed effect, SD and correlation, and the CPU seconds they took."""
+
+    draws: dict[str, np.ndarray]  # each (chain, draw)
+    compiling: float
+    sampling: float  # the warm-up included
 
 
 def half_t(name: str, size: int) -> jax.Array:
@@ -43,31 +56,35 @@ def model(data: tuple[np.ndarray, ...], speakers: int, words: int, modelled_sigm
     numpyro.factor("Y", -(white**2).sum() / 2 - log_sigma - len(Y) * jnp.log(jnp.diag(L)).sum())
 
 
-def fit(
-    tokens: pd.DataFrame,
-    modelled_sigma: bool,
-    chains: int = 4,
-    warm_up: int = 1000,
-    draws: int = 1000,
-) -> dict[str, np.ndarray]:
-    """Every fixed effect, SD and correlation, as (chain, draw)."""
+def fit(tokens: pd.DataFrame, modelled_sigma: bool, chains: int, seed: int) -> Run:
+    """NUTS with its default settings, compiled ahead so that the sampling can be timed alone."""
     (context, _), (vowel, _), (speaker, speakers), (word, words) = (
         tokens[name].factorize(sort=True) for name in ("context", "vowel", "speaker", "word")
     )
     codes = np.array([[1.0, c, v, c * v] for c in (0, 1) for v in (0, 1)])
     data = (tokens[["F1", "F2"]].to_numpy(), codes, 2 * context + vowel, speaker, word)
-    mcmc = MCMC(
-        NUTS(lambda: model(data, len(speakers), len(words), modelled_sigma)),
-        num_warmup=warm_up,
-        num_samples=draws,
-        num_chains=chains,
-        chain_method="sequential",
-        progress_bar=False,
-    )
-    mcmc.run(jax.random.key(1))
-    return {
-        f"{name}[{i}]": column
-        for name, values in mcmc.get_samples(group_by_chain=True).items()
-        if name.startswith(("b_", "sd_", "cor_"))
-        for i, column in enumerate(np.asarray(values).reshape(chains, draws, -1).transpose(2, 0, 1))
-    }
+    kernel = NUTS(lambda: model(data, len(speakers), len(words), modelled_sigma))
+
+    def transition(state: tuple, _: None) -> tuple:
+        state = kernel.sample(state, (), {})
+        return state, state.z
+
+    def run_chain(state: tuple) -> dict[str, jax.Array]:
+        _, unconstrained = jax.lax.scan(transition, state, length=WARM_UP + DRAWS)
+        return jax.vmap(kernel.postprocess_fn((), {}))(unconstrained)
+
+    jax.clear_caches()  # so that each run compiles as a user's first would
+    start = time.process_time()
+    keys = jax.random.split(jax.random.key(seed), chains)
+    states = [kernel.init(key, WARM_UP, model_args=(), model_kwargs={}) for key in keys]
+    compiled = jax.jit(run_chain).lower(states[0]).compile()
+    ready = time.process_time()
+    runs = [jax.block_until_ready(compiled(state)) for state in states]
+    done = time.process_time()
+
+    draws = {}
+    for name in runs[0]:
+        if name.startswith(("b_", "sd_", "cor_")):
+            values = np.stack([run[name][WARM_UP:] for run in runs]).reshape(chains, DRAWS, -1)
+            draws |= {f"{name}[{i}]": values[..., i] for i in range(values.shape[2])}
+    return Run(draws, compiling=ready - start, sampling=done - ready)

@@ -5,8 +5,12 @@ Every array starts with the axes (chain, draw), which `Posterior.select` turns i
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+
+from ._sampler import diagnostics
 
 LAST = 25  # draws a chain for which every grouping's effects are stored, for `replicate`
 
@@ -44,6 +48,11 @@ class Posterior:
     def shape(self) -> tuple[int, int]:
         """The number of chains, and of draws in each."""
         return self.mean.beta.shape[:2]
+
+    @cached_property
+    def mixing(self) -> pd.DataFrame:
+        """Each parameter's `ess_bulk` and `r_hat`, which are slow enough to be worth keeping."""
+        return diagnostics.mixing(diagnostics.parameters(self))
 
     def select(self, chain: np.ndarray, draw: np.ndarray, last: bool = False) -> "Posterior":
         """Some draws, along one axis. If all are among the `last`, every grouping has effects."""

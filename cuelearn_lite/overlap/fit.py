@@ -83,7 +83,7 @@ class MMOFit:
     @property
     def converged(self) -> bool:
         """Whether every R-hat is at most 1.01 and every bulk effective sample size at least 400."""
-        return diagnostics.converged(self._diagnostics)
+        return diagnostics.converged(self.posterior.mixing)
 
     def diagnostics(self) -> pd.DataFrame:
         """A row per fixed effect, SD and correlation, with its summary, ESS and R-hat."""
@@ -263,10 +263,10 @@ class MMOFit:
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:
-        return diagnostics.diagnostics(diagnostics.parameters(self.posterior))
+        return diagnostics.diagnostics(self.posterior)
 
     def _worst(self) -> str:
-        r_hat, ess = self._diagnostics["r_hat"].max(), self._diagnostics["ess_bulk"].min()
+        r_hat, ess = self.posterior.mixing["r_hat"].max(), self.posterior.mixing["ess_bulk"].min()
         return f"largest R-hat {r_hat:.3f} (limit 1.01), smallest bulk ESS {ess:.0f} (needs 400)"
 
     def _warn(self, depth: int = 3) -> None:

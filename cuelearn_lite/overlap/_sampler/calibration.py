@@ -64,11 +64,10 @@ def ranks(
     cells = reduce(replace(design, Y=Y[:, 0].transpose(1, 2, 0)), assumed)
     keep = frozenset(group.name for group in design.mean.groups)
     chains = Chains(cells, assumed, correlated, fits, rng)
-    _, run = chains.advance(DRAWS * thin, keep)
+    _, run = chains.advance(DRAWS, keep, thin)
 
     true, drawn = _quantities(truth, design, Y), _quantities(run, design, Y)
-    thinned = {name: x[:, thin - 1 :: thin] for name, x in drawn.items()}
-    return pd.DataFrame({name: (x < true[name]).sum(axis=1) for name, x in thinned.items()})
+    return pd.DataFrame({name: (x < true[name]).sum(axis=1) for name, x in drawn.items()})
 
 
 def uniformity(table: pd.DataFrame) -> pd.Series:

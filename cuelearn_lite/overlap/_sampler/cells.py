@@ -1,4 +1,4 @@
-"""Put a design on a standard scale, and reduce its tokens to cells."""
+"""Put a design on a standard scale, and reduce its tokens to fewer rows."""
 
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,9 @@ import pandas as pd
 from ..priors import Priors
 from .inputs import Design, Grouping, Predictor
 
+INDEX = np.uint32  # unsigned, so that compiled loops need not check for a negative index
+NEGLIGIBLE = 1e-10  # on the standard scale, a singular value this small is rounding error
+
 
 @dataclass(frozen=True, eq=False)
 class Columns:
@@ -15,10 +18,16 @@ class Columns:
 
     name: str
     terms: tuple[str, ...]
-    Z: np.ndarray  # (rows, q)
-    index: np.ndarray  # (rows,)
+    Z: np.ndarray  # (term, row)
+    index: np.ndarray  # (row,): each row's level
     levels: int
-    basis: np.ndarray  # (q, q): basis @ standardised effects = effects of the user's predictors
+    basis: np.ndarray  # (term, term): basis @ standardised effects = effects of the user's terms
+    blocks: np.ndarray  # (term,): as in `Grouping`
+
+    def take(self, token: np.ndarray, weight: np.ndarray | float = 1.0) -> "Columns":
+        """The same columns, with a weighted row for each of these tokens."""
+        Z = np.ascontiguousarray(self.Z[:, token] * weight)
+        return replace(self, Z=Z, index=self.index[token])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,108 +38,114 @@ class Cells:
     """
 
     features: tuple[str, ...]
-    Y: np.ndarray  # (d, data sets, rows)
-    mean: list[Columns]  # the groups, then the fixed effects
-    sigma: list[Columns]  # likewise, with a row for each sigma cell
-    sigma_cell: np.ndarray  # (rows,)
-    counts: np.ndarray  # tokens in each sigma cell
-    scale: np.ndarray  # (d,)
-    centre: np.ndarray  # (p, d): the prior mean of the standardised fixed effects
-    intercept: np.ndarray  # the standardised effects that add 1 to every log sigma
+    Y: np.ndarray  # (data set, feature, row)
+    mean: list[Columns]  # the groupings, then the fixed effects
+    log_sigma: list[Columns]  # likewise, with a row for each sigma cell
+    sigma_cell: np.ndarray  # (row,)
+    counts: np.ndarray  # (cell,): the tokens in each sigma cell
+    scale: np.ndarray  # (feature,): what each feature was divided by
+    centre: np.ndarray  # (term, feature): the prior mean of the standardised fixed effects
+    intercept: np.ndarray  # (term,): the standardised fixed effects that add 1 to every log sigma
     sigma_modelled: bool
 
 
 def reduce(design: Design, priors: Priors) -> Cells:
     """`design.Y` may have a last axis of data sets, one for each chain, as calibration needs."""
-    n, d = design.Y.shape[:2]
-    Y = design.Y.reshape(n, d, -1).astype(float)
-    spread = design.log_sigma
-    mean, sigma = _standardise(design.mean), _standardise(spread)
-    X, intercept = mean[-1].Z, sigma[-1].Z.mean(axis=0)
-    if not np.allclose(sigma[-1].Z @ intercept, 1):
+    tokens, features = design.Y.shape[:2]
+    Y = design.Y.reshape(tokens, features, -1).mT.astype(float)  # (token, data set, feature)
+    *groups, fixed = _standardise(design.mean)
+    log_sigma = _standardise(design.log_sigma)
+    intercept = log_sigma[-1].Z.mean(axis=1)
+    if not np.allclose(intercept @ log_sigma[-1].Z, 1):
         raise ValueError("The formula for sigma needs an intercept, to carry the features' units.")
-    _require_residuals(Y[..., 0], X, design.features)
 
-    scale = Y.std(axis=(0, 2)) if priors.scale is None else np.full(d, priors.scale)
-    middle = Y.mean(axis=(0, 2)) if priors.centre is None else np.full(d, priors.centre)
+    X = fixed.Z.T  # (token, term)
+    scale = Y.std(axis=(0, 1)) if priors.scale is None else np.full(features, priors.scale)
+    middle = Y.mean(axis=(0, 1)) if priors.centre is None else np.full(features, priors.centre)
     centre = np.outer(X.mean(axis=0), middle / scale)
-    Y = Y / scale[:, None] - (X @ centre)[..., None]
+    Y = Y / scale - (X @ centre)[:, None]
 
-    sigma_cell, sigma_first = _distinct([spread.X], spread.groups)
-    cell, first = _distinct([sigma_cell], design.mean.groups)
-    rows, token, weight = _compress(np.hstack([X, Y.reshape(n, -1)]), cell, first, sigma_cell)
-    fixed, values = np.hsplit(rows, [X.shape[1]])
-    predictors = [c.Z[token] * weight[:, None] for c in mean[:-1]] + [fixed]
+    sigma_cell = _number_combinations(design.log_sigma.X, design.log_sigma.groups)
+    pool = _number_combinations(sigma_cell, design.mean.groups)
+    rows, token, weight = _compress(np.hstack([X, Y.reshape(tokens, -1)]), pool, sigma_cell)
+    X_rows, Y_rows = np.vsplit(np.ascontiguousarray(rows.T), [X.shape[1]])
+    groups = [columns.take(token, weight) for columns in groups]
+    fixed = replace(fixed, Z=X_rows, index=fixed.index[token])
     return Cells(
-        design.features,
-        np.ascontiguousarray(values.T).reshape(d, -1, len(rows)),
-        [_select(c, token, Z) for c, Z in zip(mean, predictors, strict=True)],
-        [_select(c, sigma_first, c.Z[sigma_first]) for c in sigma],
-        sigma_cell[token],
-        np.bincount(sigma_cell),
-        scale,
-        centre,
-        intercept,
-        design.sigma is not None,
+        features=design.features,
+        Y=Y_rows.reshape(-1, features, len(rows)),
+        mean=[*groups, fixed],
+        log_sigma=[columns.take(_first_tokens(sigma_cell)) for columns in log_sigma],
+        sigma_cell=sigma_cell[token].astype(INDEX),
+        counts=np.bincount(sigma_cell),
+        scale=scale,
+        centre=centre,
+        intercept=intercept,
+        sigma_modelled=design.sigma is not None,
     )
 
 
-def _select(columns: Columns, token: np.ndarray, Z: np.ndarray) -> Columns:
-    return replace(columns, Z=Z.copy(), index=columns.index[token])
-
-
 def _standardise(predictor: Predictor) -> list[Columns]:
-    n = len(predictor.X)
-    fixed = Grouping("", np.zeros(n, int), predictor.X, ("",), predictor.terms)
-    result = []
+    """Each grouping's columns and then the fixed effects', in the basis that the priors are on."""
+    X = predictor.X
+    one_level = np.zeros(len(X), int)
+    fixed = Grouping("", one_level, X, ("",), predictor.terms, basis=_orthonormal_basis(X))
+    standardised = []
     for group in *predictor.groups, fixed:
-        R = np.linalg.qr(group.Z / np.sqrt(n), mode="r")
-        basis = np.linalg.inv(R * np.sign(np.diag(R))[:, None])
-        for t, z in enumerate(group.Z.T):
-            # A factor's codes are only rescaled, so that the prior is on the user's own contrasts.
-            if group is not fixed and len(pd.unique(z)) <= 3 and z.min() <= 0 <= z.max():
-                basis[:, t] = np.eye(len(R))[t] / np.sqrt(np.mean(z**2))
-        basis = basis if group.basis is None else group.basis
-        result.append(
-            Columns(group.name, group.terms, group.Z @ basis, group.index, len(group.levels), basis)
-        )
-    return result
+        basis = _contrast_basis(group.Z) if group.basis is None else group.basis
+        blocks = np.arange(len(group.terms)) if group.blocks is None else group.blocks
+        Z, index = (group.Z @ basis).T, group.index.astype(INDEX)
+        columns = Columns(group.name, group.terms, Z, index, len(group.levels), basis, blocks)
+        standardised.append(columns)
+    return standardised
 
 
-def _require_residuals(Y: np.ndarray, X: np.ndarray, features: tuple[str, ...]) -> None:
-    left = np.abs(np.diag(np.linalg.qr(np.hstack([X, Y]), mode="r")))[X.shape[1] :]
-    for i, feature in enumerate(features):
-        size = max(1e-6 * np.linalg.norm(Y[:, i] - Y[:, i].mean()), 1e-12 * np.linalg.norm(Y[:, i]))
-        if i >= len(left) or left[i] <= size:
-            raise ValueError(
-                f"{feature!r} leaves nothing to model: it is constant, or follows exactly "
-                "from the predictors and the other features."
-            )
+def _orthonormal_basis(Z: np.ndarray) -> np.ndarray:
+    """What makes each column of Z (token, term) orthogonal to those before, with mean square 1."""
+    R = np.linalg.qr(Z / np.sqrt(len(Z)), mode="r")
+    return np.linalg.inv(R * np.sign(np.diag(R))[:, None])
 
 
-def _distinct(keys: list[np.ndarray], groups: tuple[Grouping, ...]) -> tuple[np.ndarray, ...]:
-    """Number the distinct combinations of keys, levels and slopes; find each one's first token."""
-    table = pd.DataFrame(np.column_stack(keys + [a for g in groups for a in (g.index, g.Z)]))
-    cell = table.groupby(list(table), sort=False).ngroup().to_numpy()
-    return cell, np.unique(cell, return_index=True)[1]
+def _contrast_basis(Z: np.ndarray) -> np.ndarray:
+    """Likewise, but a factor's codes are only rescaled, so the prior is on the user's contrasts."""
+    basis = _orthonormal_basis(Z)
+    for term, z in enumerate(Z.T):
+        # Treatment, sum and Helmert codes take at most three values, on both sides of 0 or at it.
+        if len(pd.unique(z)) <= 3 and z.min() <= 0 <= z.max():
+            basis[:, term] = 0
+            basis[term, term] = 1 / np.sqrt(np.mean(z**2))
+    return basis
+
+
+def _number_combinations(key: np.ndarray, groups: tuple[Grouping, ...]) -> np.ndarray:
+    """Give one number to the tokens that share a `key`, and each grouping's level and slopes."""
+    columns = [key, *(group.index for group in groups), *(group.Z for group in groups)]
+    table = pd.DataFrame(np.column_stack(columns))
+    return table.groupby(list(table), sort=False).ngroup().to_numpy()
+
+
+def _first_tokens(numbers: np.ndarray) -> np.ndarray:
+    return np.unique(numbers, return_index=True)[1]
 
 
 def _compress(
-    values: np.ndarray, cell: np.ndarray, first: np.ndarray, sigma_cell: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Rows with the tokens' cross-products, a token that stands for each, and its weight.
+    values: np.ndarray, pool: np.ndarray, sigma_cell: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows with the cross-products of `values` (token, column), a token for each, and its weight.
 
-    A cell of n tokens becomes its mean times √n. The deviations from these means involve no
+    A pool of n tokens becomes its mean times √n. The deviations from these means involve no
     group effects (weight 0), so within a sigma cell a few rows from their SVD can replace them.
     """
-    counts = np.bincount(cell)
-    means = pd.DataFrame(values).groupby(cell).mean().to_numpy()
-    rows, tokens = [means * np.sqrt(counts)[:, None]], [first]
-    shared = np.flatnonzero(counts[cell] > 1)
-    for members in pd.Series(shared).groupby(sigma_cell[shared]).indices.values():
-        token = shared[members]
-        _, size, axes = np.linalg.svd(values[token] - means[cell[token]], full_matrices=False)
-        rows.append((size[:, None] * axes)[size > 1e-10])
+    counts = np.bincount(pool)
+    means = pd.DataFrame(values).groupby(pool).mean().to_numpy()
+    rows, tokens = [means * np.sqrt(counts)[:, None]], [_first_tokens(pool)]
+    pooled = np.flatnonzero(counts[pool] > 1)
+    for members in pd.Series(pooled).groupby(sigma_cell[pooled]).indices.values():
+        token = pooled[members]
+        deviations = values[token] - means[pool[token]]
+        _, lengths, axes = np.linalg.svd(deviations, full_matrices=False)
+        rows.append((lengths[:, None] * axes)[lengths > NEGLIGIBLE])
         tokens.append(token[: len(rows[-1])])
     token = np.concatenate(tokens)
-    return np.vstack(rows), token, np.pad(np.sqrt(counts), (0, len(token) - len(first)))
+    weight = np.pad(np.sqrt(counts), (0, len(token) - len(counts)))
+    return np.vstack(rows), token, weight

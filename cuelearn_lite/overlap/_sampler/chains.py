@@ -1,167 +1,144 @@
 """A batch of Markov chains that share NumPy's calls, and one sweep through their parameters."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
 from .._posterior import LAST, GroupDraws, Part, Posterior
 from ..priors import Priors
-from .cells import Cells, Columns
-from .covariance import Covariance, accepted
-from .effects import Effects, along, indicator, nested_paths, times
-from .update import update
+from .cells import INDEX, Cells, Columns
+from .covariance import Covariance, RunningMoments, accepted, covariance_prior
+from .effects import Effects, total_fitted
+from .paths import nested_paths
+from .residuals import Parabola, inverse_wishart, outer
+from .sums import scatter_by_cell, weigh_rows
+from .update import PathUpdate
 
-WARM_UP = 150  # sweeps that tune the moves, and are thrown away
-SEARCH = 25  # the first of those, which may be far from the posterior and are soon forgotten
+# Sweeps that tune the moves and are thrown away. Few are needed, because the effects are drawn
+# exactly, and a covariance forgets its start within a few moves.
+WARM_UP = 150
+SEARCH = 25  # the first of those, which may be far from the posterior and must leave no trace
+# The weight of the newest sweep in the tuning. It falls from about 1/4 to 1/50, so that the tuning
+# always remembers roughly the last third of the warm-up so far.
+TUNING_RATES = 3 / (np.arange(WARM_UP) + 13)
 
 
 class Chains:
-    """The state of `count` chains, on the standard scale of `cells`."""
+    """The state of `count` chains, on the standard scale of `cells`.
+
+    `mean` and `log_sigma` each list the effects of every grouping, and then the fixed effects.
+    `rescor` is (chain, feature, feature), and `Y` is (chain, feature, row).
+    """
 
     def __init__(
         self, cells: Cells, priors: Priors, correlated: bool, count: int, rng: np.random.Generator
     ) -> None:
-        self.cells, self.priors, self.count, self.rng, self.sweeps = cells, priors, count, rng, 0
-        d, size = len(cells.scale), len(cells.counts)
-        self.free = np.ones((d, d)) if correlated else np.eye(d)
+        self.cells, self.priors, self.count, self.rng = cells, priors, count, rng
+        self.sweeps = 0
+        features, sigma_cells = len(cells.features), len(cells.counts)
+        self.free = np.ones((features, features)) if correlated else np.eye(features)
+        self.Y = np.broadcast_to(cells.Y, (count, *cells.Y.shape[1:])).copy()
         self.mean = self._start(cells.mean, priors.sd)
-        self.sigma = self._start(cells.sigma, priors.sigma_sd)
-        self.R = np.tile(np.eye(d), (count, 1, 1))
-        self.typical = self.variance = np.zeros((d, count, size))  # of log sigma, in the warm-up
-        self.by_cell = indicator(cells.sigma_cell, size)
+        self.log_sigma = self._start(cells.log_sigma, priors.sigma_sd)
+        self.rescor = np.tile(np.eye(features), (count, 1, 1))
         self.mean_paths = nested_paths(self.mean, cells.sigma_cell)
-        self.sigma_paths = nested_paths(self.sigma, np.arange(size))
+        self.log_sigma_paths = nested_paths(self.log_sigma, np.arange(sigma_cells, dtype=INDEX))
+        self.typical_log_sigma = RunningMoments(np.zeros((count, features, sigma_cells)), 0)
 
-    def _start(self, predictor: list[Columns], sd: float) -> list[Effects]:
+    def _start(self, predictor: list[Columns], prior_scale: float) -> list[Effects]:
         everyone = [Effects(columns, len(self.free), self.count) for columns in predictor]
         for group in everyone[:-1]:
-            q, levels = len(group.columns.basis), group.columns.levels
-            free = np.kron(np.ones((q, q)), self.free)
-            unit = min(np.sqrt(levels / self.cells.counts.sum()), sd) / 2  # about a level's SE
-            shape = (self.count, levels)
-            group.covariance = Covariance(free, unit, sd, self.priors, shape, self.rng)
+            levels = group.columns.levels
+            # The data cannot tell an SD from zero once it is well below a level's standard error.
+            standard_error = np.sqrt(levels / self.cells.counts.sum())
+            unit = min(standard_error, prior_scale) / 2
+            blocks = group.columns.blocks
+            prior = covariance_prior(blocks, self.free, prior_scale, unit, self.priors)
+            group.covariance = Covariance(prior, self.count, levels, self.rng)
         return everyone
 
     def sweep(self) -> None:
         """Update every parameter once."""
-        cells, self.sweeps = self.cells, self.sweeps + 1
-        rate = 3 / (self.sweeps + 12) if self.sweeps <= WARM_UP else 0
-        log_sigma = _total(self.sigma)
-        inverse = np.linalg.inv(self.R).transpose(1, 2, 0)[..., None]
-        P = inverse * _outer(np.exp(-log_sigma))
-        by_row = P.take(cells.sigma_cell, axis=3) if len(cells.counts) > 1 else P
-        for path in self.mean_paths:
-            h = times(by_row, cells.Y - _total(path.others))
-            update(path, P, h, self.priors.fixed, self.rng, rate)
-        scatter = along(self.by_cell, _outer(cells.Y - _total(self.mean)))
+        cells = self.cells
+        tuning_rate = TUNING_RATES[self.sweeps] if self.sweeps < WARM_UP else 0.0
+        self.sweeps += 1
+        inverse_rescor = np.linalg.inv(self.rescor)[..., None]  # the same for every cell
+        self._update_mean(inverse_rescor, tuning_rate)
+        residuals = self.Y - total_fitted(self.mean)
+        scatter = scatter_by_cell(residuals, cells.sigma_cell, len(cells.counts))
         if len(cells.counts) > 1:
-            self._update_sigma(np.ascontiguousarray(scatter), inverse, log_sigma, rate)
-        self._update_residual((scatter * _outer(np.exp(-_total(self.sigma)))).sum(axis=3))
+            self._update_log_sigma(scatter, inverse_rescor, tuning_rate)
+        self._update_rescor(scatter)
 
-    def _update_sigma(
-        self, scatter: np.ndarray, inverse: np.ndarray, log_sigma: np.ndarray, rate: float
+    def _update_mean(self, inverse_rescor: np.ndarray, tuning_rate: float) -> None:
+        P = inverse_rescor * outer(np.exp(-total_fitted(self.log_sigma)))
+        for path in self.mean_paths:
+            unexplained = self.Y - total_fitted(path.others)
+            h = weigh_rows(P, self.cells.sigma_cell, unexplained)
+            PathUpdate(path, P, h, self.priors.fixed).draw(self.rng, tuning_rate)
+
+    def _update_log_sigma(
+        self, scatter: np.ndarray, inverse_rescor: np.ndarray, tuning_rate: float
     ) -> None:
-        """Approximate each cell's log-likelihood by a parabola in log sigma; propose from that.
+        if tuning_rate:
+            # Forget the search, then average evenly, until that is slower than half the tuning.
+            weight = max(1 / max(self.sweeps - SEARCH, 1), tuning_rate / 2)
+            self.typical_log_sigma.add(total_fitted(self.log_sigma), weight)
+        parabola = Parabola(scatter, inverse_rescor, self.cells.counts, self.typical_log_sigma)
+        for path in self.log_sigma_paths:
+            offset = total_fitted(path.others)
+            h = np.ascontiguousarray(parabola.h(offset))
+            update = PathUpdate(path, parabola.P, h, self.priors.sigma_fixed)
+            update.propose(partial(parabola.log_weight, offset), self.rng, tuning_rate)
 
-        Any parabola gives the right posterior, as long as it ignores the current log sigma once
-        the warm-up is over. These choices only make the proposals more likely to be accepted.
-        """
-        n, weighted = self.cells.counts, inverse * scatter
-        if rate:
-            weight = 1 if self.sweeps <= SEARCH else max(rate / 2, 1 / (self.sweeps - SEARCH))
-            change = log_sigma - self.typical
-            self.typical = self.typical + weight * change
-            self.variance = (1 - weight) * (self.variance + weight * change**2)
-        # Expand at the typical value, or above it if large residuals can pull a loose sigma up.
-        excess = np.log(np.einsum("aacs->acs", scatter) / n) / 2 - self.typical
-        centre = self.typical + np.maximum(excess, 0) * self.variance / (self.variance + 0.15)
-        # Match the average slope around there, which is steeper than the slope at the average.
-        P = weighted * _outer(np.exp(np.minimum(self.variance, 0.1) - centre))
-        pull = P.sum(axis=1)
-        # Small residuals give almost no curvature, and a step based on that would overshoot.
-        P += np.maximum(pull, n / 2) * np.eye(len(P))[..., None, None]
-        for path in self.sigma_paths:
-            others = _total(path.others)
+    def _update_rescor(self, scatter: np.ndarray) -> None:
+        """Propose the residual correlations, along with a factor on each feature's SDs."""
+        standardised = scatter * outer(np.exp(-total_fitted(self.log_sigma)))
+        tokens = self.cells.counts.sum()
+        factor, rescor = inverse_wishart(standardised.sum(axis=3), tokens, self.free, self.rng)
+        fixed = self.log_sigma[-1]
+        shift = self.cells.intercept[:, None] * np.log(factor)[:, None]  # (chain, term, feature)
+        values = fixed.values + shift.reshape(fixed.values.shape)
 
-            def error(fitted: np.ndarray, others: np.ndarray = others) -> np.ndarray:
-                shrink, x = np.exp(-fitted - others), fitted + others - centre
-                twice = x * (times(P, x) - 2 * pull) - shrink * times(weighted, shrink)
-                return twice.sum(axis=0) / 2
-
-            h = pull - n + times(P, centre - others)
-            update(path, P, h, self.priors.sigma_fixed, self.rng, rate, error)
-
-    def _update_residual(self, scatter: np.ndarray) -> None:
-        """Propose the residual correlations, and a factor on all SDs, from an inverse Wishart."""
-        d, n, fixed = len(scatter), self.cells.counts.sum(), self.sigma[-1]
-        below = np.tril(self.free, -1)
-        bartlett = self.rng.standard_normal(self.R.shape) * below
-        chi = np.sqrt(self.rng.chisquare(n - below.sum(axis=1), (self.count, d)))
-        bartlett += chi[..., None] * np.eye(d)
-        root = np.linalg.cholesky(scatter.transpose(2, 0, 1) * self.free)
-        root = root @ np.linalg.inv(bartlett).mT
-        sd = np.sqrt((root**2).sum(axis=2))
-        root /= sd[..., None]
-        R = root @ root.mT
-        shift = self.cells.intercept[:, None, None] * np.log(sd.T)
-        u = fixed.u + shift.reshape(fixed.u.shape)
         # The proposal is the posterior under Jeffreys's prior, so only the priors' ratio is left.
-        power = self.priors.residual_correlation + (d - 1) / 2
-        gain = power * np.log(np.linalg.det(R) / np.linalg.det(self.R))
-        gain += (fixed.u**2 - u**2).sum(axis=(0, 2)) / (2 * self.priors.sigma_fixed**2)
-        accept = accepted(gain, self.rng) | (self.sweeps <= SEARCH)
-        self.R = np.where(accept[:, None, None], R, self.R)
-        fixed.set(np.where(accept[:, None], u, fixed.u))
+        power = self.priors.residual_correlation + (len(self.free) - 1) / 2
+        log_ratio = power * np.log(np.linalg.det(rescor) / np.linalg.det(self.rescor))
+        fall_in_squares = (fixed.values**2 - values**2).sum(axis=(1, 2))
+        log_ratio += fall_in_squares / (2 * self.priors.sigma_fixed**2)
+        # A start far in the tail could refuse every proposal, so the search takes them all.
+        accept = accepted(log_ratio, self.rng) | (self.sweeps <= SEARCH)
+        self.rescor = np.where(accept[:, None, None], rescor, self.rescor)
+        fixed.set(np.where(accept[:, None, None], values, fixed.values))
 
-    def advance(self, draws: int, keep: frozenset[str]) -> tuple["Chains", Posterior]:
-        """Warm up if need be, then take `draws` more draws, and return them in the data's units."""
-        rescor = []
-        effects: dict[Effects, list] = defaultdict(list)
-        covariances: dict[Effects, list] = defaultdict(list)
-        with self._guard():
+    def advance(
+        self, draws: int, keep: Collection[str], thin: int = 1
+    ) -> tuple["Chains", Posterior]:
+        """Warm up if need be, then take `draws` more draws, `thin` sweeps apart.
+
+        The chains are returned too, because a worker process has changed its own copy of them.
+        """
+        trace = Trace(self, keep)
+        with self._explain_collapse():
             while self.sweeps < WARM_UP:
                 self.sweep()
-            for i in range(draws):
-                self.sweep()
-                rescor.append(self.R)
-                for *groups, fixed in self.mean, self.sigma:
-                    effects[fixed].append(fixed.u)
-                    for group in groups:
-                        covariances[group].append(group.covariance.matrix())
-                        if group.columns.name in keep or i >= draws - LAST:
-                            effects[group].append(group.u)
-        cells, d = self.cells, len(self.free)
-
-        def in_units(everyone: list[Effects], centre: np.ndarray, scale: np.ndarray) -> Part:
-            groups = {}
-            for group in everyone[:-1]:
-                name, basis = group.columns.name, group.columns.basis
-                u = basis @ _by_chain(effects[group], d) * scale
-                # From term-by-term order on the standard scale to feature-by-feature order.
-                change = np.einsum("st,fg->fstg", basis, np.diag(scale)).reshape(d * len(basis), -1)
-                omega = change @ np.stack(covariances[group], axis=1) @ change.T
-                kept = u if name in keep else None
-                groups[name] = GroupDraws(group.columns.terms, omega, kept, u[:, -LAST:].copy())
-            fixed = everyone[-1]
-            beta = fixed.columns.basis @ (_by_chain(effects[fixed], d)[:, :, 0] + centre) * scale
-            return Part(fixed.columns.terms, beta, groups)
-
-        mean = in_units(self.mean, cells.centre, cells.scale)
-        log_sigma = in_units(self.sigma, np.outer(cells.intercept, np.log(cells.scale)), np.ones(d))
-        R = np.stack(rescor, axis=1)
-        return self, Posterior(cells.features, mean, log_sigma, R, cells.sigma_modelled)
+            for draw in range(draws):
+                for _ in range(thin):
+                    self.sweep()
+                trace.record(every_grouping=draw >= draws - LAST)
+        return self, trace.posterior()
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _explain_collapse(self) -> Iterator[None]:
         """A wild proposal may overflow, and is refused. A sigma that sinks to 0 ends the run."""
         try:
             with np.errstate(all="ignore"):
                 yield
-            np.asarray_chkfinite(_total(self.mean))
+            np.asarray_chkfinite(total_fitted(self.mean))
         except ValueError as error:  # which includes LinAlgError
-            feature = self.cells.features[_total(self.sigma).min(axis=(1, 2)).argmin()]
+            feature = self.cells.features[total_fitted(self.log_sigma).min(axis=(0, 2)).argmin()]
             raise ValueError(
                 f"The residual SD of {feature!r} fell to zero, so the model cannot be fitted. "
                 "Look for a speaker or cell whose tokens all have one value, or for a feature "
@@ -169,15 +146,52 @@ class Chains:
             ) from error
 
 
-def _by_chain(trace: list[np.ndarray], d: int) -> np.ndarray:
-    """Stack effects as (chain, draw, level, term, feature)."""
-    u = np.stack(trace).transpose(2, 0, 3, 1)
-    return u.reshape(*u.shape[:3], -1, d)
+class Trace:
+    """The states that a batch of chains has passed through."""
 
+    def __init__(self, chains: Chains, keep: Collection[str]) -> None:
+        self.chains, self.keep = chains, keep
+        self.rescor: list[np.ndarray] = []
+        self.values: dict[Effects, list[np.ndarray]] = defaultdict(list)
+        self.covariances: dict[Effects, list[np.ndarray]] = defaultdict(list)
 
-def _total(effects: list[Effects]) -> np.ndarray:
-    return sum((e.fitted for e in effects[1:]), effects[0].fitted) if effects else np.zeros(1)
+    def record(self, every_grouping: bool) -> None:
+        """Add the current state, with the effects of the kept groupings or of every one."""
+        self.rescor.append(self.chains.rescor)
+        for *groups, fixed in self.chains.mean, self.chains.log_sigma:
+            self.values[fixed].append(fixed.values)
+            for group in groups:
+                self.covariances[group].append(group.covariance.matrix())
+                if every_grouping or group.columns.name in self.keep:
+                    self.values[group].append(group.values)
 
+    def posterior(self) -> Posterior:
+        """The draws, in the data's units and for the user's own terms."""
+        cells = self.chains.cells
+        mean = self._part(self.chains.mean, cells.centre, cells.scale)
+        log_scale = np.outer(cells.intercept, np.log(cells.scale))
+        log_sigma = self._part(self.chains.log_sigma, log_scale, np.ones_like(cells.scale))
+        rescor = np.stack(self.rescor, axis=1)
+        return Posterior(cells.features, mean, log_sigma, rescor, cells.sigma_modelled)
 
-def _outer(x: np.ndarray) -> np.ndarray:
-    return x[:, None] * x
+    def _part(self, everyone: list[Effects], centre: np.ndarray, scale: np.ndarray) -> Part:
+        """Undo the standardising: `centre` is (term, feature), and `scale` is (feature,)."""
+        *groups, fixed = everyone
+        beta = fixed.columns.basis @ (self._stacked(fixed)[:, :, 0] + centre) * scale
+        draws = {group.columns.name: self._group(group, scale) for group in groups}
+        return Part(fixed.columns.terms, beta, draws)
+
+    def _group(self, group: Effects, scale: np.ndarray) -> GroupDraws:
+        columns = group.columns
+        effects = columns.basis @ self._stacked(group) * scale
+        # This also reorders the effects, from term by term to feature by feature.
+        change = np.einsum("st,fg->fstg", columns.basis, np.diag(scale))
+        change = change.reshape(len(columns.terms) * len(scale), -1)
+        covariance = change @ np.stack(self.covariances[group], axis=1) @ change.T
+        kept = effects if columns.name in self.keep else None
+        return GroupDraws(columns.terms, covariance, kept, effects[:, -LAST:].copy())
+
+    def _stacked(self, effects: Effects) -> np.ndarray:
+        """The recorded values, as (chain, draw, level, term, feature)."""
+        values = np.stack(self.values[effects], axis=1).mT
+        return values.reshape(*values.shape[:3], len(effects.columns.terms), -1)

@@ -1,7 +1,6 @@
-"""Update a grouping factor's covariance Ω, with its effects integrated out.
+"""Move a grouping's covariance Ω by Hamiltonian Monte Carlo, and tune that move.
 
-Level j's likelihood is exp(bⱼᵀu - uᵀAⱼu/2) and its prior N(0, Ω). Arrays over levels end in
-(chain, level), so that NumPy's inner loops are long although the matrices are small.
+`hamiltonian` defines θ, A, b and W. The tuning constants change the speed, never the posterior.
 """
 
 from collections.abc import Callable
@@ -9,132 +8,142 @@ from collections.abc import Callable
 import numpy as np
 
 from ..priors import Priors
+from .hamiltonian import CovariancePrior, covariances, leapfrog
 
-LIMIT = 15.0  # on the coordinates: beyond it, correlations are ±1 to within rounding error
-ACCEPTANCE = 0.8
-DURATION = 1.5  # of a trajectory, in posterior SDs: about a quarter of an orbit
-MAX_STEPS = 24
+TARGET_ACCEPTANCE = 0.8  # Stan's default: lower wastes trajectories, and higher wastes steps
+DURATION = 1.5  # in posterior SDs: a quarter of an orbit, after which a Gaussian forgets its start
+JITTER = 0.3  # steps and durations vary by this share, so that no orbit keeps closing on itself
+MAX_STEPS = 24  # bounds a sweep's cost while the step size is still far too small
+FIRST_STEP_SIZE = 0.3  # in posterior SDs: short enough to be accepted from a poor start
+STEP_SIZE_GAIN = 3.0  # step sizes learn this much faster than the scales, so as to keep up
+START_SD = 0.3  # SDs start below this share of the feature's SD, as most effects in speech are
+START_CORRELATION = 0.2  # the SD of the first θᵢⱼ: chains start apart, for R-hat, but far from ±1
 
 
-def whiten(system: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """Turn [A | b | I] into [Wb | W], where WᵀW = (A + Ω⁻¹)⁻¹, by Gaussian elimination."""
-    k = len(system)
-    M = system.copy()
-    M[:, :k] += precision.transpose(1, 2, 0)[..., None]
-    for i in range(k):
-        row = M[i, i : i + k + 2]
-        row /= np.sqrt(row[0])
-        M[i + 1 :, i + 1 : i + k + 2] -= row[1 : k - i, None] * row[1:]
-    return M[:, k:]
+def covariance_prior(
+    blocks: np.ndarray, free: np.ndarray, scale: float, unit: float, priors: Priors
+) -> CovariancePrior:
+    """The prior of a grouping whose terms fall into `blocks` (term,).
+
+    `free` (feature, feature) is 1 where two features may be correlated, and 0 elsewhere.
+    """
+    terms, features = len(blocks), len(free)
+    block = (blocks[:, None] * features + np.arange(features)).ravel()  # (effect,)
+    same_block = block[:, None] == block
+    free = np.tile(free, (terms, terms))
+    below = np.tril(free, -1)
+    # Under LKJ the partial correlations are independent (Lewandowski, Kurowicka and Joe, 2009).
+    lkj_power = below * (2 * priors.correlation - 1 + below.sum(axis=0))
+    # A Wishart matrix with these degrees of freedom has LKJ correlations. Sharing out a block's
+    # variance as it does makes the prior the same for any rotation of the block's terms.
+    wishart_df = free[0].sum() + 2 * priors.correlation - 1
+    return CovariancePrior(
+        scale=float(scale),
+        df=float(priors.df),
+        concentration=float(wishart_df / 2),
+        lkj_power=lkj_power,
+        first=same_block.argmax(axis=1),
+        block_size=same_block.sum(axis=1),
+        unit=float(unit),
+    )
+
+
+class RunningMoments:
+    """The mean and variance of a series of arrays, with more weight on the recent ones."""
+
+    def __init__(self, mean: np.ndarray, variance: float) -> None:
+        self.mean, self.variance = mean, np.full(mean.shape, float(variance))
+
+    def add(self, value: np.ndarray, weight: float) -> None:
+        change = value - self.mean
+        self.mean = self.mean + weight * change
+        self.variance = (1 - weight) * (self.variance + weight * change**2)
 
 
 class Covariance:
-    """Ω = LLᵀ, moved by Hamiltonian Monte Carlo on unconstrained coordinates θ.
-
-    The SDs are `unit` · sinh(θᵢᵢ): linear near zero, where a logarithm would have a long tail,
-    and logarithmic far from it. Below the diagonal, tanh(θ) are partial correlations.
-    """
+    """Each chain's θ (chain, effect, effect), and the tuning of its moves."""
 
     def __init__(
-        self, free: np.ndarray, unit: float, sd: float, priors: Priors, shape: tuple[int, int],
-        rng: np.random.Generator,
-    ) -> None:  # fmt: skip
-        chains, levels = shape
-        self.eye = np.eye(len(free))
-        self.lower = np.tril(free, -1).astype(float)
-        self.moving = self.lower + self.eye
-        self.unit, self.df, self.width = unit, priors.df, priors.df * sd**2
-        # Under LKJ the partial correlations are independent, with density sech(θ) ** power.
-        self.power = self.lower * (2 * priors.correlation - 1 + self.lower.sum(axis=0))
-        start = np.arcsinh(min(sd, 0.3) * rng.uniform(0.1, 1, (chains, *free.shape)) / unit)
-        self.theta = start * self.eye + rng.normal(0, 0.2, start.shape) * self.lower
-        self.step = np.full(chains, 0.3)
-        # Running means and variances of θ and of the gradient, which set each coordinate's scale.
-        self.means = np.stack([self.theta, 0 * self.theta])
-        self.variances = np.stack([np.full(start.shape, v) for v in (1 / levels, 1.0 * levels)])
+        self, prior: CovariancePrior, chains: int, levels: int, rng: np.random.Generator
+    ) -> None:
+        self.prior = prior
+        effects = np.arange(len(prior.first))
+        correlations = prior.lkj_power > 0
+        self.moving = correlations | np.eye(len(effects), dtype=bool)
 
-    def factor(self, theta: np.ndarray) -> tuple[np.ndarray, ...]:
-        """L, and the parts of it that the gradient needs."""
-        partial, cosh = np.tanh(theta) * self.lower, np.cosh(theta * self.lower)
-        sd = self.unit * np.sinh(theta.diagonal(0, 1, 2))
-        length = sd[..., None] * cosh / cosh.cumprod(axis=2)
-        return length * (partial + self.eye), length, partial, cosh, sd
+        self.theta = rng.normal(0, START_CORRELATION, (chains, *self.moving.shape)) * self.moving
+        firsts = np.unique(prior.first)
+        sd = min(prior.scale, START_SD) * rng.uniform(0.1, 1, (chains, len(firsts)))
+        self.theta[:, firsts, firsts] = np.arcsinh(sd / prior.unit)
+
+        # To begin with, suppose that each level brings one unit of information on each coordinate.
+        self.positions = RunningMoments(self.theta, 1 / levels)
+        self.slopes = RunningMoments(np.zeros_like(self.theta), levels)
+        self.step_size = np.full(chains, FIRST_STEP_SIZE)
+        self._set_scales()
 
     def matrix(self) -> np.ndarray:
-        L = self.factor(self.theta)[0]
-        return L @ L.mT
-
-    def evaluate(
-        self, theta: np.ndarray, system: np.ndarray, density: bool = True
-    ) -> tuple[np.ndarray, ...]:
-        """The gradient of θ's log posterior; with `density`, its value and `whiten`'s W."""
-        theta = np.minimum(np.maximum(theta, -LIMIT), LIMIT)
-        L, length, partial, cosh, sd = self.factor(theta)
-        inverse = np.linalg.inv(L.mT)
-        white = whiten(system, inverse @ inverse.mT)
-        levels = system.shape[-1]
-        Wb, W = white[:, 0], white[:, 1:]
-        mean, rows = np.einsum("abcj,acj->bcj", W, Wb).swapaxes(0, 1), W.swapaxes(1, 2)
-        moment = (rows @ rows.mT).sum(axis=0) + mean @ mean.mT  # Σⱼ E[uuᵀ]
-        by_L = inverse @ (inverse.mT @ moment @ inverse - levels * self.eye)
-
-        by_log_L, x = by_L * L, theta.diagonal(0, 1, 2)
-        by_log_sd = by_log_L.sum(axis=2) - (self.df + 1) / (1 + self.width / sd**2)
-        gradient = by_L * length / cosh**2 * self.lower
-        gradient -= partial * (by_log_L @ self.lower + self.power)
-        gradient += (by_log_sd / np.tanh(x) + np.tanh(x))[..., None] * self.eye
-        if not density:
-            return (gradient,)
-
-        value = np.log(W.diagonal()).sum(axis=(1, 2)) + np.einsum("acj,acj->c", Wb, Wb) / 2
-        value -= (self.power * np.log(cosh)).sum(axis=(1, 2))
-        prior = np.log(np.cosh(x)) - (self.df + 1) / 2 * np.log1p(sd**2 / self.width)
-        value += (prior - levels * np.log(np.abs(L.diagonal(0, 1, 2)))).sum(axis=1)
-        return gradient, value, W
+        """Ω: (chain, effect, effect)."""
+        return covariances(self.theta, self.prior)
 
     def update(
-        self, A: np.ndarray, b: np.ndarray, rng: np.random.Generator, rate: float,
+        self,
+        A: np.ndarray,
+        b: np.ndarray,
+        rng: np.random.Generator,
+        tuning_rate: float,
         correction: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
-    ) -> np.ndarray:  # fmt: skip
-        """One move, tuned if `rate` > 0. Returns `whiten`'s W for the Ω it ends on.
+    ) -> np.ndarray:
+        """Make one move, and return W for the Ω that it ends on.
 
-        `correction(old W, new W)` adds to the log acceptance ratio, if A and b are approximate.
+        A and W are (chain, effect, effect, level), and b is (chain, effect, level). If A and b are
+        approximate, `correction(old W, new W)` is added to each chain's log acceptance ratio.
         """
-        identity = np.broadcast_to(self.eye[..., None, None], A.shape)
-        system = np.concatenate([A, b[:, None], identity], axis=1)
-        # The product of the two variances is 1 if coordinates are independent, and more if not.
-        entangled = np.sqrt(self.variances.prod(axis=0).max(axis=(1, 2))).mean()
-        duration = DURATION * entangled * rng.uniform(0.7, 1.3)
-        steps = min(int(duration * len(self.step) / self.step.sum()) + 1, MAX_STEPS)
-        step = np.minimum(self.step * rng.uniform(0.7, 1.3, len(self.step)), duration / steps)
-        stride = step[:, None, None] * (self.variances[0] / self.variances[1]) ** 0.25
+        jitter = rng.uniform(1 - JITTER, 1 + JITTER, (2, len(self.theta)))
+        duration = self.duration * jitter[0]
+        steps = np.minimum((duration / self.step_size).astype(np.int64) + 1, MAX_STEPS)
+        step_size = np.minimum(self.step_size * jitter[1], duration / steps)
+        stride = step_size[:, None, None] * self.scales
 
-        first, before, old = self.evaluate(self.theta, system)
-        start = rng.standard_normal(self.theta.shape) * self.moving
-        momentum = start + stride * first / 2
-        theta = self.theta + stride * momentum
-        for _ in range(steps - 1):
-            momentum += stride * self.evaluate(theta, system, density=False)[0]
-            theta += stride * momentum
-        last, after, new = self.evaluate(theta, system)
-        momentum += stride * last / 2
-        gain = after - before + (start**2 - momentum**2).sum(axis=(1, 2)) / 2
-        gain[~(np.abs(theta).max(axis=(1, 2)) < LIMIT) | ~np.isfinite(gain)] = -np.inf
+        theta = self.theta.copy()
+        momentum = rng.standard_normal(theta.shape) * self.moving
+        log_ratio, slope, old_W, new_W = leapfrog(theta, momentum, stride, steps, A, b, self.prior)
+        if tuning_rate:
+            self._tune(log_ratio, slope, tuning_rate)
+        if correction:
+            log_ratio += correction(old_W, new_W)
 
-        if rate:
-            self.step *= np.exp(3 * rate * (np.exp(np.minimum(gain, 0)) - ACCEPTANCE))
-            np.minimum(self.step, DURATION, out=self.step)
-            change = np.stack([self.theta, first]) - self.means
-            self.means = self.means + rate * change
-            self.variances = (1 - rate) * (self.variances + rate * change**2)
-        accept = accepted(gain + correction(old, new) if correction else gain, rng)
-        # An SD that passed through zero describes the same Ω as its mirror image.
-        sign = np.sign(theta.diagonal(0, 1, 2))
-        theta *= sign[:, :, None] * (sign[:, None, :] * self.lower + self.eye)
-        self.theta = np.where(accept[:, None, None], theta, self.theta)
-        return np.where(accept[:, None], new, old)
+        refused = ~accepted(log_ratio, rng)
+        theta[refused] = self.theta[refused]
+        new_W[refused] = old_W[refused]
+        self.theta = self._with_positive_sds(theta)
+        return new_W
+
+    def _with_positive_sds(self, theta: np.ndarray) -> np.ndarray:
+        """An SD that has passed through zero gives the same Ω as its mirror image."""
+        first = self.prior.first
+        sign = np.sign(theta[:, first, first])  # (chain, effect)
+        mirrored = theta * sign[:, :, None] * sign[:, None, :]
+        mirrored[:, first, first] *= sign
+        return mirrored
+
+    def _tune(self, log_ratio: np.ndarray, slope: np.ndarray, rate: float) -> None:
+        acceptance = np.exp(np.minimum(log_ratio, 0))
+        self.step_size *= np.exp(STEP_SIZE_GAIN * rate * (acceptance - TARGET_ACCEPTANCE))
+        self.step_size = np.minimum(self.step_size, DURATION)
+        self.positions.add(self.theta, rate)
+        self.slopes.add(slope, rate)
+        self._set_scales()
+
+    def _set_scales(self) -> None:
+        # A Gaussian coordinate with SD s has a slope with SD 1/s, so both tell us its scale.
+        self.scales = (self.positions.variance / self.slopes.variance) ** 0.25
+        # The product of the two SDs is 1 for independent coordinates. It is more along a ridge,
+        # which takes that much longer to cross.
+        elongation = np.sqrt(self.positions.variance * self.slopes.variance)
+        self.duration = DURATION * elongation.max(axis=(1, 2))
 
 
-def accepted(gain: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Metropolis's rule: true with probability min(1, exp(gain)), and never for NaN."""
-    return gain > -rng.standard_exponential(gain.shape)
+def accepted(log_ratio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Metropolis's rule: true with probability min(1, exp(log_ratio)), and never for NaN."""
+    return log_ratio > -rng.standard_exponential(log_ratio.shape)

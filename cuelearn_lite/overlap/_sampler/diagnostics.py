@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from .._posterior import Posterior
+if TYPE_CHECKING:
+    from .._posterior import Posterior
 
+# The limits that Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) recommend for four chains.
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 
 
-def parameters(posterior: Posterior) -> dict[str, np.ndarray]:
+def parameters(posterior: "Posterior") -> dict[str, np.ndarray]:
     """Every fixed effect, SD and correlation as (chain, draw), named as brms names them.
 
     Correlations that the model fixes at zero are left out.
@@ -52,15 +55,16 @@ def mixing(named: Mapping[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame({"ess_bulk": ess, "r_hat": array_stats.rhat(several)})
 
 
-def diagnostics(named: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def diagnostics(posterior: "Posterior") -> pd.DataFrame:
     """A row for each parameter: its mean, SD, 95% interval, effective sample sizes and R-hat."""
     from arviz_stats.base import array_stats
 
+    named = parameters(posterior)
     values = np.stack(list(named.values()))
     lower, upper = np.quantile(values, [0.025, 0.975], axis=(1, 2))
     summary = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2), ddof=1)}
     table = pd.DataFrame({"parameter": list(named), **summary, "lower": lower, "upper": upper})
-    table = table.join(mixing(named))
+    table = table.join(posterior.mixing)
     table.insert(6, "ess_tail", array_stats.ess(values, method="tail", prob=(0.05, 0.95)))
     return table
 

@@ -7,22 +7,27 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """A grouping factor: token i belongs to `levels[index[i]]`, whose effects multiply `Z[i]`."""
+    """A grouping factor: token i belongs to `levels[index[i]]`, whose effects multiply `Z[i]`.
+
+    The prior is on the effects of `Z @ basis`. Those of its columns that have the same number in
+    `blocks` share one half-t scale for each feature, and rotating them leaves the prior unchanged.
+    By default, Z's columns are standardised and each is a block of its own.
+    """
 
     name: str
-    index: np.ndarray  # (n,)
-    Z: np.ndarray  # (n, q)
+    index: np.ndarray  # (token,)
+    Z: np.ndarray  # (token, term)
     levels: tuple
     terms: tuple[str, ...]
-    basis: np.ndarray | None = None  # (q, q): if given, the prior is on the columns Z @ basis
-    blocks: np.ndarray | None = None  # (q,): those with one number share one scale in the prior
+    basis: np.ndarray | None = None  # (term, term)
+    blocks: np.ndarray | None = None  # (term,)
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """A linear predictor: fixed effects, plus the effects of each grouping factor."""
 
-    X: np.ndarray  # (n, p)
+    X: np.ndarray  # (token, term)
     terms: tuple[str, ...]
     groups: tuple[Grouping, ...] = ()
 
@@ -31,7 +36,7 @@ class Predictor:
 class Design:
     """The tokens' features, with predictors for their mean and (optionally) their log SD."""
 
-    Y: np.ndarray  # (n, d)
+    Y: np.ndarray  # (token, feature)
     features: tuple[str, ...]
     mean: Predictor
     sigma: Predictor | None = None

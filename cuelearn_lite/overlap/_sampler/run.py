@@ -9,12 +9,15 @@ from ..._parallel import progress, run_jobs
 from .._posterior import Posterior, join
 from ..priors import Priors
 from .cells import reduce
-from .chains import WARM_UP, Chains
-from .diagnostics import converged, mixing, parameters
+from .diagnostics import converged
 from .inputs import Design
 
-FIRST_LOOK = 1000  # draws a chain, before convergence is first judged
-ROUND = 250  # draws between updates of the progress bar
+# Draws a chain before convergence is first judged. Fewer would often pass, but would leave the ends
+# of a 95% interval noisy.
+FIRST_LOOK = 1000
+ROUND = 250  # draws between updates of the progress bar; each round costs a trip to the workers
+# Rough CPU seconds of a sweep, which only decide whether worker processes are worth starting.
+SECONDS_A_BATCH, SECONDS_A_ROW = 1e-3, 1e-7
 
 
 def sample(
@@ -34,6 +37,8 @@ def sample(
     Each chain takes `draws` draws or, if that is None, as many as it takes to converge, up to
     `max_draws`. It is for the caller to report a run that has not converged.
     """
+    from .chains import WARM_UP, Chains  # which loads Numba
+
     chains = whole_number("chains", chains, 1, 64)
     max_draws = whole_number("max_draws", max_draws, 10, 100_000)
     if draws is not None:
@@ -41,10 +46,8 @@ def sample(
     priors = priors or Priors()
     cells = reduce(design, priors)
 
-    # Small models share NumPy's overhead between chains, and large ones can use a core a chain.
-    # The batches depend on the data alone, so the draws do not depend on `workers`.
     rows = cells.Y.shape[-1]
-    size = 4 if rows < 4000 else 2 if rows < 12_000 else 1
+    size = _batch_size(rows)
     counts = [min(size, chains - done) for done in range(0, chains, size)]
     batches = [
         Chains(cells, priors, correlated, count, rng)
@@ -52,21 +55,31 @@ def sample(
     ]
 
     done, goal = 0, draws or min(FIRST_LOOK, max_draws)
-    seconds = (WARM_UP + goal) * (2e-3 * len(batches) + 3e-7 * rows * chains)
+    seconds = (WARM_UP + goal) * (SECONDS_A_BATCH * len(batches) + SECONDS_A_ROW * rows * chains)
     rounds: list[Posterior] = []
     with progress(goal, "Sampling") as bar:
-        while done < goal:
-            more = min(ROUND, goal - done)
-            jobs = [(batch, more, frozenset(keep)) for batch in batches]
-            results = run_jobs(Chains.advance, jobs, seconds=seconds, workers=workers)
-            batches = [batch for batch, _ in results]
-            rounds.append(join([posterior for _, posterior in results], axis=0))
-            done += more
-            bar.update(more)
-            if done == goal < max_draws and draws is None and not _converged(rounds):
-                bar.total = goal = min(goal + goal // (2 * ROUND) * ROUND, max_draws)
-    return join(rounds, axis=1)
+        while True:
+            while done < goal:
+                more = min(ROUND, goal - done)
+                jobs = [(batch, more, keep) for batch in batches]
+                results = run_jobs(Chains.advance, jobs, seconds=seconds, workers=workers)
+                batches = [batch for batch, _ in results]
+                rounds.append(join([posterior for _, posterior in results], axis=0))
+                done += more
+                bar.update(more)
+            posterior = join(rounds, axis=1)
+            rounds = [posterior]
+            if draws is not None or done == max_draws or converged(posterior.mixing):
+                return posterior
+            # Go on for about half as long again: looking more often would invite a lucky pass.
+            goal = min(goal + goal // (2 * ROUND) * ROUND, max_draws)
+            bar.total = goal
 
 
-def _converged(rounds: list[Posterior]) -> bool:
-    return converged(mixing(parameters(join(rounds, axis=1))))
+def _batch_size(rows: int) -> int:
+    """Chains to a batch. It depends on the data alone, so the draws do not depend on `workers`.
+
+    In a small model most of a sweep is the overhead of NumPy's calls, which a batch shares. In a
+    large one that no longer matters, and each chain can have a core.
+    """
+    return 4 if rows < 4000 else 2 if rows < 12_000 else 1

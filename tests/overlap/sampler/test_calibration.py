@@ -6,7 +6,7 @@ import pytest
 
 from cuelearn_lite.overlap._sampler import chains
 from cuelearn_lite.overlap._sampler.calibration import PRIORS, calibrated, ranks, uniformity
-from cuelearn_lite.overlap._sampler.update import update
+from cuelearn_lite.overlap._sampler.update import PathUpdate
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,9 @@ def test_calibration_catches_a_wrong_prior():
 
 def test_calibration_catches_a_sampler_that_overrates_the_data(monkeypatch):
     def counted_twice(path, P, h, *rest):
-        update(path, 2 * P, 2 * h, *rest)
+        return PathUpdate(path, 2 * P, 2 * h, *rest)
 
-    monkeypatch.setattr(chains, "update", counted_twice)
+    monkeypatch.setattr(chains, "PathUpdate", counted_twice)
     assert not calibrated(ranks(False, fits=100, thin=2, seed=1))
 
 

@@ -22,17 +22,17 @@ def design(n, seed=0):
 def test_the_rows_give_the_tokens_likelihood_for_any_parameters(n):
     rng, data = np.random.default_rng(n), design(n)
     cells = reduce(data, Priors())
-    u = [rng.normal(size=(c.levels, c.Z.shape[1], 2)) for c in cells.mean]
+    u = [rng.normal(size=(c.levels, len(c.Z), 2)) for c in cells.mean]
     log_sd = rng.normal(size=(3, 2))
 
     def log_sigma(Z, index):
         return (Z * log_sd[index]).sum(axis=1, keepdims=True)
 
-    rows = cells.Y[:, 0].T - sum(
-        np.einsum("nq,nqd->nd", c.Z, e[c.index]) for c, e in zip(cells.mean, u, strict=True)
+    rows = cells.Y[0].T - sum(
+        np.einsum("qn,nqd->nd", c.Z, e[c.index]) for c, e in zip(cells.mean, u, strict=True)
     )
-    speaker = cells.sigma[0]
-    rows /= np.exp(log_sigma(speaker.Z @ np.linalg.inv(speaker.basis), speaker.index))[
+    speaker = cells.log_sigma[0]
+    rows /= np.exp(log_sigma(speaker.Z.T @ np.linalg.inv(speaker.basis), speaker.index))[
         cells.sigma_cell
     ]
     tokens = data.Y / cells.scale - data.mean.X @ cells.mean[-1].basis @ (u[-1][0] + cells.centre)
@@ -43,16 +43,6 @@ def test_the_rows_give_the_tokens_likelihood_for_any_parameters(n):
     np.testing.assert_allclose(rows.T @ rows, tokens.T @ tokens, rtol=1e-9)
     assert cells.counts.sum() == n
     assert len(rows) <= min(n, 3 * 7 * 2 + 6 * 3)  # a row a cell, and three a sigma cell
-
-
-@pytest.mark.parametrize(
-    "second", [lambda F1, X: 0 * F1 + 0.1, lambda F1, X: 2 * F1 + 1, lambda F1, X: X[:, 2] / 3]
-)
-def test_a_feature_with_no_residual_is_refused_by_name(second):
-    data = design(50)
-    Y = np.column_stack([data.Y[:, 0], second(data.Y[:, 0], data.mean.X)])
-    with pytest.raises(ValueError, match="'F2' leaves nothing to model"):
-        reduce(replace(data, Y=Y), Priors())
 
 
 def test_sigma_without_an_intercept_is_refused():

@@ -3,13 +3,15 @@ import pytest
 from scipy.signal import lfilter
 
 from cuelearn_lite.overlap._posterior import Posterior
-from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
+from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, mixing, parameters
 
 NOISE = np.random.default_rng(0).normal(size=(4, 5000))
 
 
 def test_the_summary_of_an_autoregressive_chain_matches_its_theory():
-    row = diagnostics({"x": 3 + lfilter([0.8], [1, -0.6], NOISE)}).iloc[0]
+    beta = 3 + lfilter([0.8], [1, -0.6], NOISE)[..., None, None]
+    draws = {"beta": beta, "sigma_beta": beta, "rescor": np.ones_like(beta)}
+    row = diagnostics(Posterior.from_flat(["F1"], draws, {"beta": ["Intercept"]})).iloc[0]
     assert row["ess_bulk"] == pytest.approx(20_000 * 0.4 / 1.6, rel=0.15)
     assert row[["mean", "sd", "lower", "upper"]].tolist() == pytest.approx(
         [3, 1, 1.04, 4.96], abs=0.1
@@ -27,13 +29,13 @@ def test_the_summary_of_an_autoregressive_chain_matches_its_theory():
     ids=["shifted", "wider", "slow", "missing"],
 )
 def test_one_bad_parameter_means_no_convergence(bad):
-    assert converged(diagnostics({"good": NOISE}))
-    assert not converged(diagnostics({"good": NOISE, "bad": bad}))
+    assert converged(mixing({"good": NOISE}))
+    assert not converged(mixing({"good": NOISE, "bad": bad}))
 
 
 def test_a_lone_chain_is_judged_against_itself():
-    assert converged(diagnostics({"x": NOISE[:1, 1:]}))
-    assert diagnostics({"x": NOISE[:1] + np.linspace(0, 1, 5000)})["r_hat"].item() > 1.01
+    assert converged(mixing({"x": NOISE[:1, 1:]}))
+    assert mixing({"x": NOISE[:1] + np.linspace(0, 1, 5000)})["r_hat"].item() > 1.01
 
 
 def test_parameters_are_named_feature_by_feature():

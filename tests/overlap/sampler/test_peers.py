@@ -1,23 +1,23 @@
-import json
 from importlib.resources import files
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-SHIPPED = files("cuelearn_lite.data") / "peers"
+import cuelearn_lite as cl
+
+PEERS = files("cuelearn_lite.data") / "peers"
+TERMS = "context*vowel + (1 + context*vowel|speaker)"
 
 
-def key(name):
-    return json.loads((Path(__file__).parents[2] / f"reference/raleigh_{name}.json").read_text())
-
-
-@pytest.mark.parametrize(("peer", "name"), [("brms", "minimal"), ("NumPyro", "modelled_sigma")])
-def test_the_answers_shown_in_the_book_are_the_answer_keys(peer, name):
-    assert pd.read_csv(SHIPPED / "raleigh_rows.csv")["row"].tolist() == key("50_rows")
-    shown = pd.read_csv(SHIPPED / "raleigh_affinity.csv").set_index("peer").loc[peer]
-    assert shown.to_numpy().tolist() == [
-        [cell["speaker"], cell["context"]]
-        + [cell["bhattacharyya"][end] for end in ("mean", "lower", "upper")]
-        for cell in key(name)["overlap"]
-    ]
+@pytest.mark.corpus("raleigh")
+@pytest.mark.parametrize(("peer", "sigma"), [("brms", None), ("NumPyro", TERMS)])
+def test_every_speakers_affinity_agrees_with_the_peers_answer_that_the_book_shows(peer, sigma):
+    tokens = cl.datasets.raleigh().iloc[pd.read_csv(PEERS / "raleigh_rows.csv")["row"]]
+    formula = f"F1 + F2 ~ {TERMS} + (1|word)"
+    fit = cl.fit_mmo(formula, tokens, sigma=sigma, coding="treatment", outliers="keep", seed=1)
+    ours = cl.summarise(fit.overlap("vowel", by=["speaker", "context"], measures="bhattacharyya"))
+    theirs = pd.read_csv(PEERS / "raleigh_affinity.csv").query("peer == @peer")
+    both = ours.merge(theirs, on=["speaker", "context"], suffixes=("", "_peer"))
+    assert len(both) == 20
+    for column, limit in {"estimate": 0.01, "lower": 0.025, "upper": 0.025}.items():
+        assert (both[column] - both[f"{column}_peer"]).abs().max() < limit

@@ -11,7 +11,7 @@ from scipy import stats
 
 import cuelearn_lite as cl
 from cuelearn_lite.overlap._sampler import run
-from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, parameters
+from cuelearn_lite.overlap._sampler.diagnostics import converged
 from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor
 
 REFERENCE = Path(__file__).parents[2] / "reference"
@@ -41,7 +41,8 @@ def test_every_parameter_agrees_with_brms_and_mixes_well():
     rows = json.loads((REFERENCE / "raleigh_50_rows.json").read_text())
     key = pd.DataFrame(json.loads((REFERENCE / "raleigh_minimal.json").read_text())["parameters"]).T
     formula = "F1 + F2 ~ context*vowel + (1|word) + (1 + context*vowel|speaker)"
-    ours = cl.fit_mmo(formula, cl.datasets.raleigh().iloc[rows], draws=1000, seed=1).diagnostics()
+    tokens = cl.datasets.raleigh().iloc[rows]
+    ours = cl.fit_mmo(formula, tokens, coding="treatment", outliers="keep", seed=1).diagnostics()
     ours.index = [re.sub(r"[][]", "", name).replace("ɛ", "e") for name in ours["parameter"]]
     assert converged(ours)
     assert ours["ess_bulk"].min() > 1000
@@ -120,10 +121,10 @@ def test_sampling_goes_on_until_it_has_converged_but_no_further_than_the_cap(mon
     design = simulate(d=1)
     draws = run.sample(design, seed=1)
     assert 40 < draws.shape[1] < 10_000
-    assert converged(diagnostics(parameters(draws)))
+    assert converged(draws.mixing)
     capped = run.sample(design, max_draws=50, seed=1)
     assert capped.shape[1] == 50
-    assert not converged(diagnostics(parameters(capped)))
+    assert not converged(capped.mixing)
 
 
 def test_a_seed_gives_the_same_draws_for_any_number_of_workers(monkeypatch):

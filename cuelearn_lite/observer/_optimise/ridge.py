@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .bisection import bisect
+from ..._bisection import bisect
 
 Point = tuple[np.ndarray, np.ndarray]  # each listener's u and v
 STEPS = 21  # narrow the default bounds to a relative 4e-6

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +31,15 @@ def run() -> Iterator[Row]:
     commas, continental = {"sep": ",", "decimal": "."}, {"sep": ";", "decimal": ","}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "formants.csv")
-        for n, style in (1_000, commas), (100_000, commas), (10**6, commas), (10**6, continental):
+        for n, style in product([1_000, 100_000, 10**6], [commas, continental]):
             formants(n).to_csv(path, index=False, **style)
-            repeats = 1 if n == 10**6 else 3
+            repeats = 2 if n == 10**6 else 5
             yield Row(
                 f"read_table, {n:,} rows × 6{', decimal commas' if style is continental else ''}",
                 cpu_seconds(partial(cl.read_table, path), repeats),
                 peer=cpu_seconds(partial(pd.read_csv, path, dtype={0: str}, **style), repeats),
                 peer_name="pandas.read_csv, told the format",
+                target="≥ 0.33× (goal 0.67×)" if n > 1_000 else "",
             )
     for n in 1_000, 100_000, 10**6:
         yield Row(f"Lobanov, {n:,} rows", cpu_seconds(partial(cl.normalise, formants(n)), 2))

@@ -6,8 +6,8 @@ from types import ModuleType
 from ._checks import DataWarning
 from .categories import Categories
 from .data import datasets
+from .data._reader import read_table
 from .data.normalise import normalise
-from .data.tables import read_table
 from .draws import difference, summarise
 from .exercises import check
 from .learning.learners import Learners, across_learners

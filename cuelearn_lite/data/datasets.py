@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from ..categories import Categories
+from ._reader import read_table
 from .corpora import CORPORA, CorpusUnavailable, download_all, locate
 from .simulated import simulated_pin_pen
-from .tables import read_table
 
 __all__ = [
     "CORPORA",

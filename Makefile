@@ -3,7 +3,7 @@ PYTHON ?= .venv/bin/python
 SETUP := $(if $(filter .venv/bin/python,$(PYTHON)),.venv/installed)
 PYTEST := $(PYTHON) -m pytest -q -n auto --maxprocesses 4
 
-.PHONY: book pdf test test-site test-course test-portable lint lab notebooks course bench clean
+.PHONY: book pdf test test-site test-course test-portable test-oldest lint lab notebooks course bench clean
 
 book: $(SETUP)
 	$(PYTHON) -m booktools.build
@@ -24,6 +24,14 @@ test-course: $(SETUP)
 test-portable: $(SETUP)
 	NPY_DISABLE_CPU_FEATURES="X86_V3 X86_V4 AVX512_ICL AVX512_SPR" OPENBLAS_CORETYPE=Nehalem \
 		$(PYTEST) book
+
+# The package's own tests, with each dependency at the lowest version that pyproject.toml allows.
+test-oldest: $(SETUP)
+	$(PYTHON) -m venv .venv-oldest
+	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
+	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/oldest.txt \
+		--editable ".[test]" nbval==0.11.0 beautifulsoup4
+	.venv-oldest/bin/python -m pytest -q -n auto --maxprocesses 4 tests --ignore tests/book
 
 lint: $(SETUP)
 	$(PYTHON) -m ruff check .

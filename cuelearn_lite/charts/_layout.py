@@ -8,10 +8,9 @@ import pandas as pd
 from .._checks import levels_of, whole_number
 from ._rows import inline
 from ._text import title_text
-from .style import colour
+from .style import LETTER_WIDTH, colour
 
 MAX_PANELS = 200
-LETTER_WIDTH = 6.5  # pixels, in an axis label
 AROUND_THE_DATA = alt.Scale(zero=False, padding=10, nice=False)
 
 

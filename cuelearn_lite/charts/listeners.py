@@ -13,7 +13,7 @@ from ._layout import by_group, in_panels, panel_columns, x_numbers, y_numbers
 from ._measures import ENDS, span_of
 from ._rows import chart_rows, in_table_order, inline, labels
 from ._text import title_text
-from .style import ORANGE, PURPLE
+from .style import ORANGE, PURPLE, legend_of
 
 MAX_LISTENERS = 100
 MAX_SERIES, SERIES_BINS = 12, 5  # more colours than this cannot be told apart
@@ -33,11 +33,12 @@ def _series_colour(series: pd.Series, title: str) -> alt.Color:
     """Colours that run in the order of a cue's values, or of its bins."""
     levels = levels_of(series)
     scale = alt.Scale(range=[ORANGE, PURPLE]) if len(levels) <= 2 else alt.Scale(scheme="viridis")
-    shade = alt.Color("series:O", title=title_text(title), scale=scale)
     if series.dtype.kind == "f":
-        return shade.legend(format=".4~g", columns=7)
-    scale.domain = levels
-    return shade.legend(columns=5)
+        legend = legend_of([f"{level:.4g}" for level in levels])
+        legend.format = ".4~g"
+    else:
+        legend, scale.domain = legend_of(levels), levels
+    return alt.Color("series:O", title=title_text(title), scale=scale, legend=legend)
 
 
 def response_curves(

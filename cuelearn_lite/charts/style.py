@@ -31,6 +31,8 @@ COLOURS = {
     "empirical": ORANGE,
 }
 
+LETTER_WIDTH, SYMBOL_WIDTH, LEGEND_WIDTH = 6.5, 25, 480  # roughly, in pixels
+
 THEME: Any = {
     "config": {
         "background": "white",
@@ -85,10 +87,17 @@ def colour(name: str, levels: Iterable[Any], title: str | None = None) -> alt.Co
     else:
         given |= dict(zip(others, spare, strict=False))
         scale = alt.Scale(domain=domain, range=[given[level] for level in domain])
-    shade = alt.Color(field=field(name), type="nominal", scale=scale)
-    if len(domain) > len(PALETTE):  # in one line, the legend would be wider than the chart
-        shade = shade.legend(columns=6, symbolLimit=0, orient="top")
+    shade = alt.Color(field=field(name), type="nominal", scale=scale, legend=legend_of(domain))
     return shade.title(title and title_text(title))
+
+
+def legend_of(levels: Sequence[Any]) -> alt.Legend:
+    """A legend with solid symbols, in several lines if one would be wider than the chart."""
+    longest = max((len(str(level)) for level in levels), default=0)
+    fitting = max(1, int(LEGEND_WIDTH // (SYMBOL_WIDTH + LETTER_WIDTH * longest)))
+    if len(levels) <= fitting:
+        return alt.Legend(symbolOpacity=1)
+    return alt.Legend(symbolOpacity=1, orient="top", columns=fitting, symbolLimit=0)
 
 
 def slider(
@@ -119,7 +128,7 @@ def age_slider(ages: Sequence[int], start: int) -> list[alt.Parameter]:
     ages = [int(age) for age in ages]
     choice("start", start, ages)
     return [
-        slider("age", 0, len(ages) - 1, 1, ages.index(start), "Age"),
+        slider("age", 0, len(ages) - 1, 1, ages.index(start), "Younger to older"),
         alt.param(name="trials", expr=f"{ages}[age]"),
         alt.param(name="age_label", expr="format(trials, ',') + ' trials'"),
     ]

@@ -117,7 +117,7 @@ def _category_colour(categories: list[str], title: str, named: bool) -> alt.Colo
     """Colour by category. If they are `named` on the plot, colours may repeat, with no legend."""
     shade = colour("category", categories, title)
     if not named:
-        return shade.legend(symbolOpacity=1, columns=min(len(categories), 8), symbolLimit=0)
+        return shade
     if len(categories) > len(PALETTE):
         spare = cycle(PALETTE[2:])
         shades = [COLOURS.get(category) or next(spare) for category in categories]

@@ -162,3 +162,11 @@ def test_levels_have_one_order_whatever_the_order_of_the_rows():
     assert order(charts.interaction(table, "who")) == ["a", "b", "c"]
     assert order(charts.interaction(table, "n")) == ["9", "10", "100"]
     assert order(charts.intervals(table, "who", sort=False)) == ["b", "c", "a"]
+
+
+@pytest.mark.parametrize("count, label", [(40, "s{}"), (4, "a rather long method name {}")])
+def test_a_legend_is_no_wider_than_its_chart(count, label):
+    table = pd.DataFrame({"x": "a", "who": map(label.format, range(count)), "estimate": 1})
+    svg = drawn(charts.interaction(table, "x", colour="who").configure_legend(orient="top"))
+    assert int(re.search(r'width="(\d+)"', svg)[1]) < 560
+    assert f">{label.format(count - 1)}<" in svg

@@ -19,6 +19,19 @@ async function restore(view, state) {
   await view.runAsync();
 }
 
+// A slider `age` shows the parameter `age_label`, if the chart has one, in place of its number.
+function labelSliders(holder, { view, vgSpec }) {
+  for (const slider of holder.querySelectorAll("input[type=range]")) {
+    const name = `${slider.name}_label`;
+    if (!vgSpec.signals.some((signal) => signal.name === name)) continue;
+    const readout = document.createElement("span");
+    slider.nextElementSibling.replaceWith(readout);
+    const show = (_, text) => (readout.textContent = slider.ariaValueText = text);
+    view.addSignalListener(name, show);
+    show(name, view.signal(name));
+  }
+}
+
 async function draw(figure, room) {
   const spec = JSON.parse(figure.querySelector("script").textContent);
   const holder = figure.querySelector("div");
@@ -35,6 +48,7 @@ async function draw(figure, room) {
     if (excess <= 0) break;
     layout = tighterLayout(spec, layout, excess);
   }
+  labelSliders(holder, figure.drawing);
 }
 
 function roomIn(figure) {

@@ -48,7 +48,7 @@ def specimen_charts():
         ),
         "controls": dots.mark_circle(size=alt.expr("size"))
         .encode(tooltip="speaker", color=alt.condition(picked, alt.value("red"), alt.value("blue")))
-        .add_params(size, picked)
+        .add_params(size, alt.param("size_label", expr="size + ' square px'"), picked)
         .properties(width=500),
         "radio": dots.add_params(side).transform_filter(side).properties(width=500),
     }

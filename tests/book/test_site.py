@@ -61,7 +61,7 @@ def test_page(site, visit, faults, path):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     assert page.locator("figure.chart").count() == sum(MIME in o.get("data", {}) for o in outputs)
     assert page.evaluate(DEAD_SLIDERS) == []
-    assert faults(page) == {}
+    assert not faults(page)
 
 
 def test_the_drawers_open_and_close_after_a_tap(site, visit):
@@ -105,7 +105,7 @@ def test_search_as_you_type_keeps_markup_as_text(site, visit, faults):
     expect(page.locator("#passages")).to_contain_text("Nothing found")
     field.fill("Pillai")
     expect(page.locator("#passages a[href*='-measuring']").first).to_be_visible()
-    assert faults(page) == {}
+    assert not faults(page)
 
 
 def test_the_api_reference_lists_every_public_function_and_class(site, visit):

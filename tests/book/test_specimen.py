@@ -21,7 +21,7 @@ def resize(page, width):
 
 
 def test_nothing_is_cramped_or_cut_off(specimen, visit, faults):
-    assert faults(visit(specimen), widths=(1280, 700, 390, 360)) == {}
+    assert not faults(visit(specimen), widths=(1280, 700, 390, 360))
 
 
 def test_the_faults_are_noticed(specimen, visit, faults):
@@ -77,6 +77,7 @@ def test_turning_the_phone_keeps_what_the_reader_has_set(specimen, visit):
     resize(page, 740)
     assert controls.locator("svg").get_attribute("width") != before
     expect(controls.locator("input")).to_have_value("77")
+    expect(controls.locator("input + span")).to_have_text("77 square px")
     marks = "dots => dots.map(dot => [dot.__data__.size, dot.__data__.fill])"
     drawn = controls.locator(".role-mark path").evaluate_all(marks)
     assert drawn == [[77, "blue"], [77, "blue"], [77, "red"], [77, "blue"]]

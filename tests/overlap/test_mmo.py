@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
+from benchmarks.labels import affinities, few_tokens
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 SPEAKERS = "(1 + context*vowel|speaker)"
@@ -86,6 +87,13 @@ def test_overlap_does_not_depend_on_units(sigma):
         overlap = fit.overlap("vowel", ["speaker", "context"], measures="bhattacharyya")
         found.append(cl.summarise(overlap).estimate)
     assert np.ptp(found, axis=0).max() < 0.03
+
+
+def test_overlap_does_not_depend_on_the_order_of_levels():
+    """With four speakers and five tokens a cell, the priors have much to say."""
+    tokens = few_tokens(levels=3, speakers=4, tokens=5, seed=0)
+    first, second = (affinities(tokens, order, seed=1) for order in ([0, 1, 2], [2, 0, 1]))
+    assert (first - second).abs().max() < 0.015
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from .timing import Row
 
 AREAS = [
     "learner",
+    "learner_memory",
     "listeners",
     "tables",
     "overlap",

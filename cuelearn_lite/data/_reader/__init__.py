@@ -30,7 +30,8 @@ def _decode(path: Path, encoding: str | None) -> str:
     text = path.read_bytes().decode(encoding) if encoding else str(match or "\0")
     if "\0" in text or (match and match.encoding == "cp1252" and GARBLED.search(text)):
         raise ValueError(f"It holds NULs, or is not text in any of {usual}. Name its encoding=.")
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\ufeff", "").rstrip("\x1a")
 
 
 def _choose(tables: list[str], sheet: str | None) -> str:
@@ -63,7 +64,7 @@ def _sheet_as_text(path: Path, sheet: str | None, mark: str) -> str:
             row[left : left + 1] = rows[top][left : left + 1]
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows([_as_shown(cell, mark) for cell in row] for row in rows)
-    return text.getvalue().rstrip("\n")
+    return text.getvalue()
 
 
 def _r_table(path: Path, sheet: str | None, names: list[str]) -> pd.DataFrame:

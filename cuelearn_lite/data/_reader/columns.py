@@ -24,7 +24,7 @@ NUMBER = {mark: re.compile(PATTERN.format(mark, other + SPACES)) for mark, other
 
 
 class Body(NamedTuple):
-    text: str  # the rows of data alone
+    data: bytes  # the rows of data alone
     dialect: dict[str, Any]
     sample: dict[str, set[str]]  # the first cells of each column
     unnamed: list[str]
@@ -98,8 +98,7 @@ def read_columns(
     fast = [name for name in marks if usual in marks[name] and usual in "".join(sample[name])]
     fast = [name for name in fast if not all(map(DOTTED.fullmatch, sample[name] - NO_NUMBER))]
     table = pd.read_csv(
-        io.BytesIO(f"{sep.join('x' * len(sample))}\n{body.text}".encode()),
-        header=0,  # a stand-in, which tells pandas the width
+        io.BytesIO(body.data),
         names=list(sample),
         usecols=range(len(sample)),
         dtype={name: object for name in sample if name not in fast},
@@ -110,9 +109,9 @@ def read_columns(
         **body.dialect,
     )
     for name in table.select_dtypes(exclude=float):
-        codes, distinct = pd.factorize(np.asarray(table[name]), use_na_sentinel=False)
-        cells = [normalize("NFC", c.strip()) if isinstance(c, str) else "" for c in distinct]
-        cells = ["" if cell in missing else cell for cell in cells]
+        codes, distinct = pd.factorize(np.asarray(table[name]))
+        cells = [normalize("NFC", cell.strip()) for cell in distinct]
+        cells = ["" if cell in missing else cell for cell in cells] + [""] * int(codes.min() < 0)
         if name in text:
             values = pd.Series([cell or np.nan for cell in cells])
         elif possible := decimal_marks(cells):

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -81,9 +81,9 @@ def top_line(rows: Rows, lines: list[str], sep: str, numeric: list[int], has_hea
 
 def data_only(
     text: str, line: int, top: list[str], width: int, numeric: list[int], dialect: dict[str, Any]
-) -> str:
+) -> bytes:
     """The `text` from below `line`, less its blank rows, notes and repeats of the header, `top`."""
-    lines, sep, names = text.split("\n"), dialect["delimiter"], {*map(str.lower, top)}
+    lines, sep, names = text.rstrip("\n").split("\n"), dialect["delimiter"], {*map(str.lower, top)}
     kept, notes, ragged, end = [], [], [], 0
     reader = csv.reader((raw.strip(" ") for raw in lines), **dialect)
     for cells in reader:
@@ -93,7 +93,7 @@ def data_only(
         if not any(row) or row == top:
             continue
         note = len(row) != width and (row[0][:1] in ("#", "`") or len(row) == 1 and " " in row[0])
-        total = end == len(lines) - 1 and re.fullmatch(TOTAL, row[0]) and row[1:2] == [""]
+        total = end == len(lines) and re.fullmatch(TOTAL, row[0]) and row[1:2] == [""]
         if note or total or (start == 0 and UNITS.fullmatch("\t".join(row))):
             notes.append(lines[start])
             continue
@@ -106,12 +106,13 @@ def data_only(
             )
         if len(row) < width:
             ragged.append(line + end)
+            lines[end - 1] += sep * (width - len(row))
         kept += lines[start:end]
     if notes:
         warn(f"Skipped lines of notes, units or totals: {len(notes):,} ({short(notes)}).")
     if ragged:
         warn(f"Line {ragged[0]} has fewer cells than the header ({len(ragged):,} such in all).")
-    return "\n".join(kept)
+    return "\n".join(kept).encode()
 
 
 def is_second_header(row: list[str], top: list[str], numeric: list[int]) -> bool:
@@ -119,12 +120,14 @@ def is_second_header(row: list[str], top: list[str], numeric: list[int]) -> bool
     return is_names(row, numeric) or (same_kind and len({*row} & {*top} - {""}) > 1)
 
 
-def is_plain(text: str, sep: str, top: list[str], width: int) -> bool:
+def is_plain(data: bytes, sep: str, top: list[str], width: int) -> bool:
     """Whether the lines are all alike, so that `data_only` need not look at them one by one."""
-    outline = text.encode().translate(None, bytes({*range(256)} - {*f'{sep}"\n'.encode()}))
-    even = outline.replace(b'""', b"") == (sep * (width - 1) + "\n").encode() * outline.count(b"\n")
-    odd_starts = "|".join(["", TOTAL, *map(re.escape, top)])
-    return even and sep != " " and not re.search(rf'\n"?(?i:{odd_starts})"? *[{sep}]', "\n" + text)
+    outline = data.translate(None, bytes({*range(256)} - {*f'{sep}"\n'.encode()}))
+    outline += b"" if data.endswith(b"\n") else b"\n"
+    whole_rows = (sep * (width - 1) + "\n").encode() * outline.count(b"\n")
+    even = outline.replace(b'""', b"") == whole_rows
+    odd_start = rf'\n"?(?!\d)(?i:|{TOTAL}|{"|".join(map(re.escape, top))})"? *[{sep}]'
+    return even and sep != " " and not re.search(odd_start.encode(), data)
 
 
 def distinct(given: list[str]) -> list[str]:
@@ -142,7 +145,7 @@ def find_table(
     """The data in `content`. The other arguments are those of `read_table`."""
     whole_number("The number of lines", content.count("\n"), 0, MAX_ROWS + SAMPLE)
     skip = header - 1 if header else 0
-    lines = content.split("\n", skip + SAMPLE)[: skip + SAMPLE]
+    lines = [match[0] for match in islice(re.finditer("(?m)^.*", content), skip + SAMPLE)]
     sep = sep or find_separator(lines[skip:])
     dialect = dialect_of(content, sep)
     rows = split(lines, skip, dialect) or {1: []}
@@ -166,16 +169,16 @@ def find_table(
             f"The first row of data looks like names: {short(below[0])}. If it is, pass "
             f"header={min(n for n in rows if n > line)}. If not, pass header={line} or missing=."
         )
-    text = content[sum(len(raw) + 1 for raw in lines[:line]) :] + "\n"
+    data = content.encode()[sum(len(raw.encode()) + 1 for raw in lines[:line]) :]
     quoted = bool(top) and lines[line - 1].endswith('"')
     longer = {row[0] for row in below if len(row) == len(top) + 1 and row[-1]}
-    row_names = quoted and text[0] == '"' and len(longer) == len(below)
+    row_names = quoted and data[:1] == b'"' and len(longer) == len(below)
     given = names or ([""] if row_names else []) + top  # R's write.table leaves a name out
-    if not is_plain(text, sep, top, len(given)):
-        text = data_only(text, line, top, len(given), numeric, dialect)
+    if units or rows.get(line + 1, top) == top or not is_plain(data, sep, top, len(given)):
+        data = data_only(data.decode(), line, top, len(given), numeric, dialect)
     if quoted:  # R quotes the label NA, so outside quotation marks it is missing
-        text = re.sub(r'(?m)NA(?<![^\s,;|]NA)(?=([\s,;|]([^"\n]|"[^"\n]*")*)?$)', '""', text)
+        data = re.sub(rb'(?m)NA(?<![^\s,;|]NA)(?=([\s,;|]([^"\n]|"[^"\n]*")*)?$)', b'""', data)
     columns = zip_longest(*below, [""] * len(given), fillvalue="")
     sample = dict(zip(distinct(given), map(set, columns), strict=False))
     unnamed = [name for name, old in zip(sample, given, strict=True) if not old]
-    return Body(text, dialect, sample, unnamed, quoted, preamble)
+    return Body(data, dialect, sample, unnamed, quoted, preamble)

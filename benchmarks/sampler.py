@@ -1,6 +1,10 @@
 """How the MMO sampler scales, and how it fares on the four dialects."""
 
+import os
 import re
+import subprocess
+import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Iterator
@@ -12,12 +16,28 @@ from pathlib import Path
 import cuelearn_lite as cl
 
 from .mmo import MINIMAL, SIGMA
-from .timing import Row, cpu_seconds
+from .timing import Row, cpu_seconds, wall_seconds
 
 EXPANDED = (
     "F1 + F2 ~ context*vowel*log_duration + (1|word:following_cons) + (1|following_cons)"
     " + (1 + context*vowel|speaker)"
 )
+FIRST_FIT = """
+import cuelearn_lite as cl
+tokens = cl.datasets.simulated_pin_pen(6, 60).tokens
+cl.fit_mmo("F1 + F2 ~ vowel + (1|speaker)", tokens, sigma="vowel", seed=1, workers=1)
+"""
+
+
+def compilation() -> Row:
+    """What the first fit of a new install costs, over the same fit in a later session."""
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        fit = partial(
+            subprocess.run, [sys.executable, "-c", FIRST_FIT], env=environment, check=True
+        )
+        first, later = wall_seconds(fit), wall_seconds(fit)
+    return Row("compiling the sampler, once an install", first - later, "wall s", target="≤ 10 s")
 
 
 def scaling() -> Iterator[Row]:
@@ -28,6 +48,7 @@ def scaling() -> Iterator[Row]:
             tokens = cl.datasets.simulated_pin_pen(speakers, 200).tokens
             fit = partial(cl.fit_mmo, MINIMAL, tokens, sigma=sigma, chains=1, seed=1, workers=1)
             with warnings.catch_warnings(action="ignore"):  # these runs are too short to converge
+                fit(draws=10)  # so that no import or compilation is timed
                 short, long = (cpu_seconds(partial(fit, draws=n)) for n in (10, 10 + 2 * draws))
             sweep = 1000 * (long - short) / (2 * draws)
             model = "modelled σ" if sigma else "minimal"
@@ -61,5 +82,6 @@ def dialects() -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
+    yield compilation()
     yield from scaling()
     yield from dialects()

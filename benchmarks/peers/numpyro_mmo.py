@@ -1,6 +1,7 @@
 """The MMO models in NumPyro, as its users would write them: non-centred, with brms's priors."""
 
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
@@ -18,7 +19,7 @@ class Run(NamedTuple):
     """The draws of every fixed effect, SD and correlation, and the CPU seconds they took."""
 
     draws: dict[str, np.ndarray]  # each (chain, draw)
-    compiling: float
+    compiling: float  # once, for all the runs
     sampling: float  # the warm-up included
 
 
@@ -56,7 +57,7 @@ def model(data: tuple[np.ndarray, ...], speakers: int, words: int, modelled_sigm
     numpyro.factor("Y", -(white**2).sum() / 2 - log_sigma - len(Y) * jnp.log(jnp.diag(L)).sum())
 
 
-def fit(tokens: pd.DataFrame, modelled_sigma: bool, chains: int, seed: int) -> Run:
+def runs(tokens: pd.DataFrame, modelled_sigma: bool, chains: int, seeds: int) -> Iterator[Run]:
     """NUTS with its default settings, compiled ahead so that the sampling can be timed alone."""
     (context, _), (vowel, _), (speaker, speakers), (word, words) = (
         tokens[name].factorize(sort=True) for name in ("context", "vowel", "speaker", "word")
@@ -73,18 +74,22 @@ def fit(tokens: pd.DataFrame, modelled_sigma: bool, chains: int, seed: int) -> R
         _, unconstrained = jax.lax.scan(transition, state, length=WARM_UP + DRAWS)
         return jax.vmap(kernel.postprocess_fn((), {}))(unconstrained)
 
-    jax.clear_caches()  # so that each run compiles as a user's first would
-    start = time.process_time()
-    keys = jax.random.split(jax.random.key(seed), chains)
-    states = [kernel.init(key, WARM_UP, model_args=(), model_kwargs={}) for key in keys]
-    compiled = jax.jit(run_chain).lower(states[0]).compile()
-    ready = time.process_time()
-    runs = [jax.block_until_ready(compiled(state)) for state in states]
-    done = time.process_time()
+    def first_state(key: jax.Array) -> tuple:
+        return kernel.init(key, WARM_UP, model_args=(), model_kwargs={})
 
-    draws = {}
-    for name in runs[0]:
-        if name.startswith(("b_", "sd_", "cor_")):
-            values = np.stack([run[name][WARM_UP:] for run in runs]).reshape(chains, DRAWS, -1)
-            draws |= {f"{name}[{i}]": values[..., i] for i in range(values.shape[2])}
-    return Run(draws, compiling=ready - start, sampling=done - ready)
+    start = time.process_time()
+    compiled = jax.jit(run_chain).lower(first_state(jax.random.key(0))).compile()
+    compiling = time.process_time() - start
+
+    for seed in range(seeds):
+        states = [first_state(key) for key in jax.random.split(jax.random.key(seed), chains)]
+        start = time.process_time()
+        traces = [jax.block_until_ready(compiled(state)) for state in states]
+        sampling = time.process_time() - start
+        draws = {}
+        for name in traces[0]:
+            if name.startswith(("b_", "sd_", "cor_")):
+                values = np.stack([trace[name][WARM_UP:] for trace in traces])
+                values = values.reshape(chains, DRAWS, -1)
+                draws |= {f"{name}[{i}]": values[..., i] for i in range(values.shape[2])}
+        yield Run(draws, compiling, sampling)

@@ -19,13 +19,15 @@ from .inputs import Design, Grouping, Predictor
 # These priors cannot follow the data's scale, because the data are drawn from them.
 PRIORS = Priors(fixed=1, sd=0.5, sigma_fixed=0.5, sigma_sd=0.2, centre=0, scale=1)
 DRAWS = 39  # so that there are 40 ranks
-BINS = 8
+BINS = 8  # of five ranks each, so that 100 fits put enough in every bin for a χ² test
+FALSE_ALARMS = 0.01  # the share of runs in which a correct sampler fails
 
 
-def small_design(modelled_sigma: bool) -> Design:
+def small_design(modelled_sigma: bool, shared_scale: bool = False) -> Design:
     """80 tokens, spread unevenly over 6 speakers and 12 words, nested in 4 following consonants.
 
-    The predictors are orthonormal, so the priors apply to their coefficients as they stand.
+    The predictors are orthonormal, so the priors apply to their coefficients as they stand. With
+    `shared_scale`, the speakers' two terms are one block of the prior.
     """
     rng = np.random.default_rng(0)
     word = np.repeat(range(12), [20, 14, 8, 10, 5, 7, 3, 5, 3, 3, 1, 1])
@@ -37,6 +39,8 @@ def small_design(modelled_sigma: bool) -> Design:
         Grouping(name, index, X[:, :q], tuple(range(index.max() + 1)), terms[:q])
         for name, index, q in [("speaker", speaker, 2), ("word", word, 1), ("cons", word // 3, 1)]
     )
+    if shared_scale:
+        speakers = replace(speakers, blocks=np.zeros(2, int))
     sigma = Predictor(X[:, :2], terms[:2], (speakers,)) if modelled_sigma else None
     mean = Predictor(X, terms, (speakers, words, consonants))
     return Design(np.zeros((80, 2)), ("F1", "F2"), mean, sigma)
@@ -48,14 +52,15 @@ def ranks(
     fits: int = 200,
     thin: int = 10,
     correlated: bool = True,
+    shared_scale: bool = False,
     assumed: Priors = PRIORS,
-    seed: int | None = None,
+    seed: int | np.random.Generator | None = None,
 ) -> pd.DataFrame:
     """The rank of the truth among 39 draws: a row for each fit, a column for each quantity.
 
     The sampler uses the priors `assumed`; any but `PRIORS` should fail the calibration.
     """
-    rng, design = np.random.default_rng(seed), small_design(modelled_sigma)
+    rng, design = np.random.default_rng(seed), small_design(modelled_sigma, shared_scale)
     truth = _from_prior(design, correlated, fits, rng)
     mean, log_sigma = _fitted(truth, design)
     noise = rng.standard_normal(mean.shape) @ np.linalg.cholesky(truth.rescor).mT
@@ -64,9 +69,9 @@ def ranks(
     cells = reduce(replace(design, Y=Y[:, 0].transpose(1, 2, 0)), assumed)
     keep = frozenset(group.name for group in design.mean.groups)
     chains = Chains(cells, assumed, correlated, fits, rng)
-    _, run = chains.advance(DRAWS, keep, thin)
+    _, posterior = chains.advance(DRAWS, keep, thin)
 
-    true, drawn = _quantities(truth, design, Y), _quantities(run, design, Y)
+    true, drawn = _quantities(truth, design, Y), _quantities(posterior, design, Y)
     return pd.DataFrame({name: (x < true[name]).sum(axis=1) for name, x in drawn.items()})
 
 
@@ -80,7 +85,7 @@ def uniformity(table: pd.DataFrame) -> pd.Series:
 
 def calibrated(table: pd.DataFrame) -> bool:
     """Whether every column passes, at a level that a correct sampler fails once in 100 runs."""
-    return bool(uniformity(table).min() > 0.01 / table.shape[1])
+    return bool(uniformity(table).min() > FALSE_ALARMS / table.shape[1])
 
 
 def _quantities(posterior: Posterior, design: Design, Y: np.ndarray) -> dict[str, np.ndarray]:
@@ -100,27 +105,38 @@ def _quantities(posterior: Posterior, design: Design, Y: np.ndarray) -> dict[str
 
 
 def _from_prior(design: Design, correlated: bool, fits: int, rng: np.random.Generator) -> Posterior:
-    """One draw of every parameter for each fit, laid out as the sampler lays out its own."""
+    """One draw of every parameter for each fit, made without any of the sampler's code."""
+    features = len(design.features)
 
-    def lkj(q: int, shape: float) -> np.ndarray:
+    def wishart(terms: int, lkj_shape: float) -> np.ndarray:
         # The correlations of k variables observed 2·shape + k - 1 times follow LKJ(shape).
-        x = rng.standard_normal((fits, 1, 2 * q, round(2 * shape) + (1 + correlated) * q - 1))
-        x /= np.linalg.norm(x, axis=3, keepdims=True)
-        return x @ x.mT * (1 if correlated else np.kron(np.eye(2), np.ones((q, q))))
+        linked = np.ones((features, features)) if correlated else np.eye(features)
+        free = np.kron(linked, np.ones((terms, terms)))
+        observations = round(2 * lkj_shape + free[0].sum() - 1)
+        x = rng.standard_normal((fits, 1, len(free), observations))
+        return x @ x.mT * free
+
+    def group_draws(group: Grouping, scale: float) -> GroupDraws:
+        terms, levels = len(group.terms), len(group.levels)
+        block = terms if group.blocks is not None else 1  # the terms that share a scale
+        covariance = wishart(terms, PRIORS.correlation)
+        variances = covariance.diagonal(axis1=2, axis2=3).reshape(fits, 1, -1, block).mean(axis=3)
+        half_t = scale * np.abs(rng.standard_t(PRIORS.df, variances.shape))
+        stretch = np.repeat(half_t / np.sqrt(variances), block, axis=2)[..., None]
+        covariance = stretch * covariance * stretch.mT
+        noise = rng.standard_normal((fits, 1, levels, features * terms))
+        effects = noise @ np.linalg.cholesky(covariance).mT
+        effects = effects.reshape(fits, 1, levels, features, terms).mT
+        return GroupDraws(group.terms, covariance, effects, effects)
 
     def part(predictor: Predictor, fixed_sd: float, scale: float) -> Part:
-        beta = rng.normal(0, fixed_sd, (fits, 1, len(predictor.terms), 2))
-        groups = {}
-        for group in predictor.groups:
-            q, levels = len(group.terms), len(group.levels)
-            sd = scale * np.abs(rng.standard_t(PRIORS.df, (fits, 1, 2 * q, 1)))
-            covariance = sd * lkj(q, PRIORS.correlation) * sd.mT
-            u = rng.standard_normal((fits, 1, levels, 2 * q)) @ np.linalg.cholesky(covariance).mT
-            effects = u.reshape(fits, 1, levels, 2, q).mT
-            groups[group.name] = GroupDraws(group.terms, covariance, effects, effects)
+        beta = rng.normal(0, fixed_sd, (fits, 1, len(predictor.terms), features))
+        groups = {group.name: group_draws(group, scale) for group in predictor.groups}
         return Part(predictor.terms, beta, groups)
 
-    rescor = lkj(1, PRIORS.residual_correlation)
+    residual = wishart(1, PRIORS.residual_correlation)
+    sd = np.sqrt(residual.diagonal(axis1=2, axis2=3))[..., None]
+    rescor = residual / (sd * sd.mT)
     mean = part(design.mean, PRIORS.fixed, PRIORS.sd)
     log_sigma = part(design.log_sigma, PRIORS.sigma_fixed, PRIORS.sigma_sd)
     return Posterior(design.features, mean, log_sigma, rescor, design.sigma is not None)

@@ -20,7 +20,6 @@ import numpy as np
 
 from ..._compiled import compiled
 
-
 MAX_COORDINATE = 15.0  # beyond it, a correlation is ±1 to within rounding error
 
 

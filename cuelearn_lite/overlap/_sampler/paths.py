@@ -31,22 +31,22 @@ class Member:
         self.parents = [parent_levels(own, columns) for columns in above]
 
         # Rows that share a level and a cell share a precision, so can be summed in advance.
-        keys = np.column_stack([cell, own.index])
-        pairs, pair = np.unique(keys, axis=0, return_inverse=True)
-        self.pair_cell, self.pair_level = np.ascontiguousarray(pairs.T, dtype=INDEX)
+        cells = int(cell.max()) + 1
+        pairs, pair = np.unique(own.index.astype(np.int64) * cells + cell, return_inverse=True)
+        self.pair_cell = (pairs % cells).astype(INDEX)
+        self.starts = np.searchsorted(pairs // cells, np.arange(own.levels + 1)).astype(np.uint64)
 
         def products(X: np.ndarray) -> np.ndarray:
-            total = sum_by_level(own.Z, pair.ravel().astype(INDEX), len(pairs), X[None])
+            total = sum_by_level(own.Z, pair.astype(INDEX), len(pairs), X[None])
             return total.reshape(len(own.Z), len(X), len(pairs))
 
         self.own_products = products(own.Z)
         self.products_above = products(np.vstack([own.Z[:0], *(columns.Z for columns in above)]))
 
     def equations(self, P: np.ndarray, h: np.ndarray) -> Equations:
-        pairs = (self.pair_level, self.pair_cell, self.effects.columns.levels)
         return Equations(
-            A=precision_by_level(self.own_products, *pairs, P),
-            coupling=precision_by_level(self.products_above, *pairs, P),
+            A=precision_by_level(self.own_products, self.starts, self.pair_cell, P),
+            coupling=precision_by_level(self.products_above, self.starts, self.pair_cell, P),
             b=self.effects.from_rows(h),
         )
 

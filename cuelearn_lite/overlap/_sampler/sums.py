@@ -38,14 +38,16 @@ def sum_by_level(Z: np.ndarray, level: np.ndarray, levels: int, x: np.ndarray) -
 
 @compiled
 def precision_by_level(
-    products: np.ndarray, level: np.ndarray, cell: np.ndarray, levels: int, P: np.ndarray
+    products: np.ndarray, starts: np.ndarray, cell: np.ndarray, P: np.ndarray
 ) -> np.ndarray:
     """ZᵀPX within each level: (chain, effect of Z, effect of X, level).
 
-    `products` (term of Z, term of X, pair) holds ZᵀX for each pair of a `level` and a `cell` that
-    share rows. P (chain, feature, feature, cell) is each cell's precision.
+    `products` (term of Z, term of X, pair) holds ZᵀX for each pair of a level and a `cell` that
+    share rows. A level's pairs run from its entry in `starts` to the next. P is each cell's
+    precision: (chain, feature, feature, cell).
     """
-    z_terms, x_terms, pairs = products.shape
+    z_terms, x_terms, _ = products.shape
+    levels = len(starts) - 1
     chains, features = P.shape[:2]
     total = np.zeros((chains, z_terms * features, x_terms * features, levels))
     for c in range(chains):
@@ -53,8 +55,11 @@ def precision_by_level(
             s, f = i // features, i % features
             for j in range(x_terms * features):
                 t, g = j // features, j % features
-                for pair in range(pairs):
-                    total[c, i, j, level[pair]] += products[s, t, pair] * P[c, f, g, cell[pair]]
+                for level in range(levels):
+                    subtotal = 0.0
+                    for pair in range(starts[level], starts[level + 1]):
+                        subtotal += products[s, t, pair] * P[c, f, g, cell[pair]]
+                    total[c, i, j, level] = subtotal
     return total
 
 

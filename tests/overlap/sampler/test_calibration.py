@@ -10,10 +10,13 @@ from cuelearn_lite.overlap._sampler.update import PathUpdate
 
 
 @pytest.mark.parametrize(
-    ("modelled_sigma", "correlated"), [(False, True), (True, True), (True, False)]
+    ("modelled_sigma", "correlated", "shared"),
+    [(False, True, True), (True, True, False), (True, False, True)],
 )
-def test_the_sampler_is_calibrated(modelled_sigma, correlated):
-    table = ranks(modelled_sigma, fits=100, thin=5, correlated=correlated, seed=1)
+def test_the_sampler_is_calibrated(modelled_sigma, correlated, shared):
+    table = ranks(
+        modelled_sigma, fits=100, thin=5, correlated=correlated, shared_scale=shared, seed=1
+    )
     assert calibrated(table), uniformity(table).nsmallest(3)
 
 

@@ -52,6 +52,11 @@ CORPORA = {
         "/perception/data/eng_r.csv",
         "060aa0b160af898e61c37c4f8846a81d1d8e922dbbad54d5b8f4704808380d40",
     ),
+    "kleinschmidt_jaeger": Source(
+        f"{_GITHUB}/kleinschmidt/phonetic-sup-unsup/5c51177e61d7be67942a0657d6ce22b60956aab4"
+        "/data/supunsup_clean.rda",
+        "209ee5c6070a73477fa0319cce6b3c66343fcfa6f805475cb928c4823b923733",
+    ),
     "us_south": Source(
         f"{_DIALECTS}/US-South_data.rds",
         "324b82cf08d8a49b578f12a23fcca6802772b58f2cb1d58f49cb24c07ad193a9",

@@ -1,4 +1,4 @@
-"""The book's data sets, as tidy tables. No loader leaves out a row.
+"""The book's data sets, as tidy tables. No loader screens out a row.
 
 `table1`, `peterson_barney` and `simulated_pin_pen` come with the package. The rest are other
 people's corpora, which are downloaded from their authors on first use: please cite them.
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._checks import choice
 from ..categories import Categories
 from ._reader import read_table
 from .corpora import CORPORA, CorpusUnavailable, download_all, locate
@@ -22,6 +23,7 @@ __all__ = [
     "dialect",
     "download_all",
     "helms",
+    "kleinschmidt_jaeger",
     "locate",
     "peterson_barney",
     "raleigh",
@@ -163,6 +165,43 @@ def clayards() -> pd.DataFrame:
         condition=_ordered(trials["condition"], {"N": "narrow", "W": "wide"}),
         response=_ordered(trials["response"], {0: "voiced", 1: "voiceless"}),
     )[["listener", "condition", "trial", "item", "VOT", "response"]]
+
+
+def kleinschmidt_jaeger(supervision: str = "unsupervised") -> pd.DataFrame:
+    """30,636 /b/–/p/ judgements by 138 listeners, from Kleinschmidt and Jaeger (2016) (downloaded).
+
+    Each listener heard 222 words from one of five talkers, whose VOTs were shifted by different
+    amounts. The file has only the listeners whom the authors kept.
+
+    Parameters
+    ----------
+    supervision : {"unsupervised", "supervised", "mixed"}
+        The paper's listeners were never told a word's category. The file has two more groups,
+        of 117 and 116 listeners, who were told on about half of the trials.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``listener``, ``condition`` (the talker's mean VOT for /b/, from −10 to 30 ms; /p/ is
+        40 ms higher), ``trial`` (from 0), ``item``, ``VOT`` in ms, ``category`` (the one that the
+        token was drawn from), ``labelled`` (whether the listener was told it) and ``response``
+        (voiced, voiceless). Each listener's trials are in order.
+    """
+    choice("supervision", supervision, ["unsupervised", "supervised", "mixed"])
+    raw = read_table(locate("kleinschmidt_jaeger"))
+    raw = raw[raw["supCond"] == supervision]
+    voicing = {"b": "voiced", "p": "voiceless"}
+    columns = {
+        "listener": raw["subject"].astype(str),
+        "condition": raw["bvotCond"].astype(int),
+        "trial": raw["trial"].astype(int),
+        "item": raw["wordClass"].astype(str).str.lower(),
+        "VOT": raw["vot"],
+        "category": _ordered(raw["trueCat"], voicing),
+        "labelled": raw["labeled"] == "labeled",
+        "response": _ordered(raw["respCat"], voicing),
+    }
+    return pd.DataFrame(columns).sort_values(["condition", "listener", "trial"], ignore_index=True)
 
 
 def helms() -> pd.DataFrame:

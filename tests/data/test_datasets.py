@@ -49,6 +49,26 @@ def test_clayards_listeners_call_long_vots_voiceless():
     assert (trials.loc[trials["VOT"] >= 50, "response"] == "voiceless").mean() > 0.9
 
 
+@pytest.mark.corpus("kleinschmidt_jaeger")
+def test_kleinschmidt_and_jaegers_listeners_heard_five_talkers_without_labels():
+    trials = cl.datasets.kleinschmidt_jaeger()
+    assert " ".join(trials) == "listener condition trial item VOT category labelled response"
+    assert trials["trial"].tolist() == list(range(222)) * 138
+    assert trials.notna().all(axis=None) and not trials["labelled"].any()
+    means = trials.pivot_table("VOT", "condition", "category", observed=True)
+    assert means["voiced"].tolist() == means.index.tolist() == [-10, 0, 10, 20, 30]
+    assert (means["voiceless"] == means["voiced"] + 40).all()
+    assert (trials.loc[trials["VOT"] >= 60, "response"] == "voiceless").mean() > 0.9
+
+
+@pytest.mark.corpus("kleinschmidt_jaeger")
+def test_their_supervised_listeners_heard_some_labels():
+    trials = cl.datasets.kleinschmidt_jaeger("supervised")
+    assert (trials["listener"].nunique(), trials["labelled"].sum()) == (117, 13338)
+    with pytest.raises(ValueError, match="mixed"):
+        cl.datasets.kleinschmidt_jaeger("labelled")
+
+
 @pytest.mark.corpus("helms")
 def test_helms():
     trials = cl.datasets.helms()

@@ -35,6 +35,7 @@ parts:
       - file: book/back/api
         sections:
           - file: book/api/categories
+          - file: book/api/sound
           - file: book/api/learning
           - file: book/api/listeners
           - file: book/api/empirical-overlap

@@ -4,20 +4,36 @@ Words must match exactly, and numbers to rounding error. A cell that depends on 
 Monte Carlo draws states a wider tolerance in its metadata (see docs/contributing.md).
 """
 
+import base64
+import io
 import re
+import wave
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 from nbval.plugin import coalesce_streams
+from PIL import Image
 
 from cuelearn_lite.charts.renderer import MIME
 
 NUMBER = re.compile(r"((?<![\w.])[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?)")
 PRINTED, DRAWN = 1e-6, 1e-4  # relative rounding error allowed in text and in charts
+MEDIA = re.compile(r"data:(audio/wav|image/png);base64,([\w+/=]+)")
+LEVEL = "a sample or pixel"  # a whole number, which may be rounded the other way
 
 Leaf = tuple[str, Any]  # a word or number, with the field or column that it belongs to
+
+
+def _levels(kind: str, encoded: str) -> list[int]:
+    """The samples of an embedded sound, or the pixels of a picture."""
+    contents = io.BytesIO(base64.b64decode(encoded))
+    if kind == "image/png":
+        return np.ravel(Image.open(contents)).tolist()
+    with wave.open(contents) as sound:
+        return np.frombuffer(sound.readframes(sound.getnframes()), np.int16).tolist()
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[Leaf]:
@@ -31,7 +47,9 @@ def _leaves(value: Any, name: str = "") -> Iterator[Leaf]:
         for item in value:
             yield from _leaves(item, name)
     elif isinstance(value, str):
-        for i, piece in enumerate(NUMBER.split(value)):
+        for kind, encoded in MEDIA.findall(value):
+            yield from ((LEVEL, float(level)) for level in _levels(kind, encoded))
+        for i, piece in enumerate(NUMBER.split(MEDIA.sub("", value))):
             yield name, float(piece.replace(",", "")) if i % 2 else "".join(piece.split())
     else:
         yield name, float(value) if type(value) is int else value
@@ -75,7 +93,7 @@ def difference(saved: list[NotebookNode], new: list[NotebookNode], tolerance: An
         allowed = 0.0
         if isinstance(old, float) and isinstance(now, float):
             allowed = tolerance.get("fields", {}).get(name, tolerance.get("abs", 0)) + 1e-9
-            allowed += max(tolerance.get("rel", 0), rounding) * abs(old)
+            allowed += max(tolerance.get("rel", 0), rounding) * abs(old) + (name == LEVEL)
             if abs(old - now) <= allowed:
                 continue
         if old != now:

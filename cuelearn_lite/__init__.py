@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
+from . import sound
 from ._checks import DataWarning
 from .categories import Categories
 from .data import datasets
@@ -57,6 +58,7 @@ __all__ = [
     "pillai",
     "read_table",
     "simulate_listener",
+    "sound",
     "summarise",
     "update_mixture",
 ]

@@ -12,6 +12,7 @@ from .histograms import cue_histograms
 from .learning import mixture_scrubber, population
 from .listeners import listener_intervals, psychometric, response_curves
 from .posterior import predictive_check, spaghetti, trace
+from .sounds import spectrogram
 from .style import COLOURS, age_slider, colour, setup, slider
 from .vowels import ellipse_plot, summarise_clouds, vowel_plot
 
@@ -39,6 +40,7 @@ __all__ = [
     "setup",
     "slider",
     "spaghetti",
+    "spectrogram",
     "summarise_clouds",
     "trace",
     "trading_explorer",

@@ -1,6 +1,7 @@
 """nbval, as this project sets it up, fails on what it should."""
 
 import copy
+import dataclasses
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+import cuelearn_lite as cl
 from booktools.compare import difference
 from booktools.execute import execute
 from booktools.notebooks import ROOT, read
@@ -105,3 +107,22 @@ def test_a_column_can_have_its_own_tolerance():
     tolerance = {"abs": 0.03, "fields": {"shift": 1}}
     assert not difference(table(0.5, 9.0), table(0.52, 9.9), tolerance)
     assert "p: saved 0.5" in difference(table(0.5, 9.0), table(0.6, 9.0), tolerance)
+
+
+def test_sounds_and_spectrograms_may_differ_by_rounding_and_no_more():
+    def shown(sound):
+        data = {"text/html": sound._repr_html_(), MIME: cl.charts.spectrogram(sound).to_dict()}
+        return [new_output("display_data", {mime: data[mime]}) for mime in data]
+
+    def picture(sound):
+        layers = shown(sound)[1].data[MIME]["datasets"].values()
+        [url] = [rows[0]["url"] for rows in layers if "url" in rows[0]]
+        return [new_output("display_data", {MIME: {"url": url}})]
+
+    saved = cl.sound.vowel(450, label="same")
+    rounded = dataclasses.replace(saved, samples=cl.sound.vowel(450.01).samples)
+    changed = dataclasses.replace(saved, samples=cl.sound.vowel(455).samples)
+    for view in [lambda sound: shown(sound)[:1], picture]:
+        assert view(saved) != view(rounded)
+        assert difference(view(saved), view(rounded), {}) == ""
+        assert "sample or pixel" in difference(view(saved), view(changed), {})

@@ -39,7 +39,8 @@ def split_equations(body: BeautifulSoup) -> None:
 
 def _line(body: BeautifulSoup, text: str) -> Tag:
     is_padded = "  " in text.rstrip() or "\t" in text  # into columns, which wrapping would ruin
-    return body.new_tag("span", attrs={"class": "row" if is_padded else "sentence"}, string=text)
+    kind = "padded" if is_padded else "sentence"
+    return body.new_tag("span", attrs={"class": kind}, string=text)
 
 
 def mark_sentences(body: BeautifulSoup) -> None:

@@ -24,7 +24,7 @@
   };
   // The groups that hold a panel's marks: a facet's cells, or the parts of a concatenation.
   const panels = (chart) =>
-    all(".role-scope > g", chart).filter((group) => group.__data__.width && group.__data__.height);
+    all(".role-scope > g:not(.role-legend *)", chart).filter(({ __data__: g }) => g.width && g.height);
   const lacksAxis = (chart) => {
     const labelled = xAxes(chart).filter((axis) => labelsOf(axis).length).length;
     const plots = panels(chart).filter((panel) => !panels(panel).length);

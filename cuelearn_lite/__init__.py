@@ -14,6 +14,7 @@ from .exercises import check
 from .learning.learners import Learners, across_learners
 from .learning.settings import DEFAULT_SETTINGS, SIMULATION_2, Rules, Settings
 from .learning.training import cue_weight, learn, update_mixture
+from .observer.adapter import IdealAdapter
 from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
 from .observer.psychometric import PsychometricFit, fit_psychometric
@@ -31,6 +32,7 @@ __all__ = [
     "ConvergenceWarning",
     "DEFAULT_SETTINGS",
     "DataWarning",
+    "IdealAdapter",
     "IdealObserver",
     "Learners",
     "MMOFit",

@@ -12,6 +12,19 @@ from ..categories import Categories
 from .curve import response_probability
 
 
+def distance_and_width(
+    x: np.ndarray, mu: np.ndarray, Sigma: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The squared Mahalanobis distance D² of x from μ, and log √|Σ|: z² and log σ, for one cue.
+
+    `x` and `mu` are (..., cue), and `Sigma` is (..., cue, cue).
+    """
+    L = np.linalg.cholesky(Sigma)  # L Lᵀ = Σ
+    z = np.einsum("...ij,...j->...i", np.linalg.inv(L), x - mu)  # z-scores, correlations undone
+    log_width = np.log(L.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
+    return (z**2).sum(axis=-1), log_width
+
+
 @dataclass(frozen=True, init=False, eq=False)
 class IdealObserver:
     """A listener who knows the categories exactly and applies Bayes' rule.
@@ -47,12 +60,8 @@ class IdealObserver:
 
     def posterior(self, stimuli: pd.DataFrame) -> pd.DataFrame:
         """Each category's probability: a row per stimulus and a column per category."""
-        from scipy.special import softmax
-
         x = cue_values(stimuli, self.categories.cues)
-        log_priors = np.log(self.categories.priors.to_numpy())
-        log_joint = log_priors[:, None] + self._log_likelihoods(x)
-        return pd.DataFrame(softmax(log_joint, axis=0).T, x.index, self.categories.names)
+        return self._bayes_rule(self._log_likelihoods(x), x.index)
 
     def log_odds(self, stimuli: pd.DataFrame) -> pd.Series:
         """The log posterior odds: the log prior odds plus the evidence of all the cues."""
@@ -108,15 +117,7 @@ class IdealObserver:
         require_columns(self.categories.means, [cue])
         refuse_reserved(self.categories.cues, ["far_branch", "note"])
         table = self._other_cues(cue, stimulus_table(at))
-        mu, sigma = self._conditional(cue, table)
-        # The log odds are a u² + b u + c, where u is the distance from the first mean.
-        a = (1 / sigma[0] ** 2 - 1 / sigma[1] ** 2) / 2
-        b = (mu[1] - mu[0]) / sigma[1] ** 2
-        c = self.log_odds(table.assign(**{cue: mu[0]})).to_numpy()
-        with np.errstate(divide="ignore", invalid="ignore"):
-            # This form of the quadratic formula still works when a is 0.
-            q = -(b + np.copysign(np.sqrt(b**2 - 4 * a * c), b)) / 2
-            roots = mu[0] + np.array([c / q, q / a])
+        roots = self._crossings(cue, table)
         found = np.isfinite(roots)
         table[cue], table["far_branch"] = np.where(found, roots, np.nan)
         notes = np.array(["the odds never cross even", "equal SDs: no far branch", ""])
@@ -126,14 +127,34 @@ class IdealObserver:
         if len(self.categories.names) != 2:
             raise ValueError(f"This compares two categories, not {short(self.categories.names)}.")
 
+    def _bayes_rule(self, log_likelihoods: np.ndarray, index: pd.Index) -> pd.DataFrame:
+        """The table of posteriors, from log-likelihoods (category, stimulus)."""
+        from scipy.special import softmax
+
+        log_priors = np.log(self.categories.priors.to_numpy())
+        log_joint = log_priors[:, None] + log_likelihoods
+        return pd.DataFrame(softmax(log_joint, axis=0).T, index, self.categories.names)
+
     def _log_likelihoods(self, x: pd.DataFrame) -> np.ndarray:
         """log N(x; μ, Σ), less the constant that all categories share: (category, stimulus)."""
         rows = []
-        factors = np.linalg.cholesky(self.categories.covariances)  # L Lᵀ = Σ
-        for mu, L in zip(self.categories.means.to_numpy(), factors, strict=True):
-            z = np.linalg.inv(L) @ (x.to_numpy() - mu).T  # z-scores, with correlations undone
-            rows.append(-np.log(L.diagonal()).sum() - (z**2).sum(axis=0) / 2)
+        means = self.categories.means.to_numpy()
+        for mu, Sigma in zip(means, self.categories.covariances, strict=True):
+            D2, log_width = distance_and_width(x.to_numpy(), mu, Sigma)
+            rows.append(-log_width - D2 / 2)
         return np.array(rows)
+
+    def _crossings(self, cue: str, others: pd.DataFrame) -> np.ndarray:
+        """The boundary and its far branch, or else NaN or ∞: (branch, stimulus)."""
+        mu, sigma = self._conditional(cue, others)
+        # The log odds are a u² + b u + c, where u is the distance from the first mean.
+        a = (1 / sigma[0] ** 2 - 1 / sigma[1] ** 2) / 2
+        b = (mu[1] - mu[0]) / sigma[1] ** 2
+        c = self.log_odds(others.assign(**{cue: mu[0]})).to_numpy()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # This form of the quadratic formula still works when a is 0.
+            q = -(b + np.copysign(np.sqrt(b**2 - 4 * a * c), b)) / 2
+            return mu[0] + np.array([c / q, q / a])
 
     def _other_cues(self, cue: str, at: pd.DataFrame) -> pd.DataFrame:
         """Every cue but `cue`: from `at` or, failing that, at its mean."""

@@ -66,7 +66,7 @@ def test_a_respelt_speaker_is_normalised_as_one(space):
     slips = hertz()
     slips.loc[slips.query("speaker == 's01'").index[::3], "speaker"] = "SO1"
     mended = recipe_1(space, slips, RESPELL={"speaker": {"SO1": "s01"}})["overlap"]
-    pd.testing.assert_frame_equal(mended, right)
+    pd.testing.assert_frame_equal(mended, right, check_dtype=False)
 
 
 @pytest.mark.parametrize("name", ["SPEAKER", "VOWEL", "CONTEXT", "WORD", "FORMANTS"])

@@ -2,7 +2,7 @@ format: jb-book
 root: book/welcome
 defaults:
   titlesonly: false # so that the API reference's first page lists every name
-  maxdepth: 2
+  maxdepth: 3
 parts:
   - caption: I. Learning
     chapters:

@@ -27,7 +27,7 @@ jobs:
       - uses: ./.github/actions/corpora
         with:
           python: .venv/bin/python
-      - run: make test test-site
+      - run: make test test-site pdf
         env:
           CHROMIUM: google-chrome
       - uses: actions/upload-pages-artifact@v3

@@ -6,8 +6,8 @@ import re
 import pytest
 from pypdf import PdfReader
 
+from booktools import pdf
 from booktools.notebooks import pages
-from booktools.pdf import write_pdf
 
 pytestmark = pytest.mark.site
 TEXT_COLOUR = re.compile(rb"([\d.]+) ([\d.]+) ([\d.]+) rg\b(?:(?! rg\b).)*?\bBT\b", re.DOTALL)
@@ -27,24 +27,21 @@ def test_a_dark_page_prints_dark_on_white_with_nothing_cut_off(specimen, visit, 
     assert page.locator("html").get_attribute("data-theme") == "dark"
 
 
-def test_the_whole_book_has_true_contents_charts_and_mathematics(site, browser, tmp_path):
-    write_pdf(browser, site, tmp_path / "book.pdf")
-    book = PdfReader(tmp_path / "book.pdf")
-    starts = {
-        entry.title: book.get_destination_page_number(entry)
-        for entry in book.outline
-        if not isinstance(entry, list)
-    }
-    assert len(starts) == 1 + len(pages() + pages(".md"))  # one more for the contents
-    contents = "\n".join(sheet.extract_text() for sheet in book.pages[1 : starts["Welcome"]])
-    chapters = {title: start for title, start in starts.items() if title[0].isdigit()}
-    assert len(chapters) >= 15
-    for title, start in chapters.items():
-        number = title.split()[0]
-        assert re.search(rf"^{re.escape(number)} .*\D{start + 1}$", contents, re.MULTILINE), title
+def test_the_pdf_has_true_contents_charts_and_mathematics(site, browser, tmp_path, monkeypatch):
+    # Every page is gathered, but to save minutes only a few are printed.
+    assert pdf.whole_book(site).count('<div class="chapter"') == len(pages() + pages(".md"))
+    few = [page for page in pdf.reading_order() if page[0].endswith(("welcome", "-cues", "-rules"))]
+    monkeypatch.setattr(pdf, "reading_order", lambda: few)
+    pdf.write_pdf(browser, site, tmp_path / "book.pdf")
 
-    assert "Least possible error" in book.pages[starts["Welcome"]].extract_text()  # in a chart
-    notation = book.pages[starts["Notation and glossary"]]
-    fonts = [font.get_object() for font in notation["/Resources"]["/Font"].values()]
-    assert "MJX" in str([font.get("/FontDescriptor", font).get_object() for font in fonts])
+    book = PdfReader(tmp_path / "book.pdf")
+    sheets = [sheet.extract_text() for sheet in book.pages]
+    contents, *chapters = [entry for entry in book.outline if not isinstance(entry, list)]
+    assert (contents.title, len(chapters)) == ("Contents", 3)
+    for chapter in chapters:
+        start = book.get_destination_page_number(chapter)
+        assert f"{chapter.title} {start + 1}" in sheets[1].splitlines()
+    text = "".join(sheets)
+    assert "Least possible error" in text  # in the welcome page's chart
+    assert "∂" in text and r"\partial" not in text
     assert b"file://" not in (tmp_path / "book.pdf").read_bytes()

@@ -38,9 +38,9 @@ if __name__ == "__main__":
     print("Largest change in a BA: levels, coding, reordered, reseeded")
     for levels in (3, 4, 5):
         corpus, order = few_tokens(levels, speakers=4, tokens=5, seed=0), list(range(levels))
-        for coding in (None, "sum", "treatment"):
-            first = affinities(corpus, order, coding=coding, draws=4000, seed=1)
-            reordered = affinities(corpus, order[::-1], coding=coding, draws=4000, seed=2)
-            reseeded = affinities(corpus, order, coding=coding, draws=4000, seed=3)
+        for coding in (None, "sum"):
+            first = affinities(corpus, order, coding=coding, draws=2000, seed=1)
+            reordered = affinities(corpus, order[::-1], coding=coding, draws=2000, seed=2)
+            reseeded = affinities(corpus, order, coding=coding, draws=2000, seed=3)
             changes = [f"{(other - first).abs().max():.3f}" for other in (reordered, reseeded)]
             print(levels, coding, *changes, flush=True)

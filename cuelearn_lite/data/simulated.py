@@ -16,12 +16,15 @@ CELLS = pd.DataFrame(
         "context": pd.Categorical(["oral"] * 2 + ["nasal"] * 2, ["oral", "nasal"], ordered=True),
     }
 )
+# For each cell: a stem for its words, how many words it has, and its share of the tokens.
 LEXICON = [("pit", 232, 0.40), ("pet", 315, 0.27), ("pin", 76, 0.14), ("pen", 127, 0.19)]
+WORD_CELL = np.repeat(range(len(CELLS)), [size for _, size, _ in LEXICON])
 # Oral /ɪ/, the step from it to oral /ɛ/, and the step from it to nasal /ɪ/.
 EFFECTS = np.array([[-0.91, 0.84], [0.89, -0.27], [0.27, 0.14]])
 SPEAKER_SDS = np.array([[0.12, 0.21], [0.10, 0.13], [0.22, 0.16]])
 WORD_COV = np.array([[1, -0.56], [-0.56, 1]]) * np.outer([0.23, 0.31], [0.23, 0.31])
 RESIDUAL_COV = np.array([[1, -0.23], [-0.23, 1]]) * np.outer([0.43, 0.45], [0.43, 0.45])
+HERTZ_MEAN, HERTZ_SD = [570, 1600], [110, 320]
 # Placed so that a speaker's whole vowel space has a mean near 0 and an SD near 1.
 OTHER_VOWELS = pd.DataFrame(
     {"F1": [-1.2, 1.1, 1.4, 0.2, 0.4, -0.9], "F2": [1.3, 0.3, -0.8, -1.3, -0.5, -0.6]},
@@ -69,21 +72,26 @@ class SimulatedCorpus:
             speaker, context, bhattacharyya (of Gaussians with the true moments), euclidean.
         """
         choice("word", word, ["average", "new", "spoken"])
-        mu = self.means[FORMANTS].to_numpy().reshape(-1, 4, 2).copy()
+        mu = self.means[FORMANTS].to_numpy().reshape(-1, 4, 2).copy()  # (speaker, cell, formant)
         cov = np.stack([RESIDUAL_COV + (word == "new") * WORD_COV] * 4)
         if word == "spoken":
             for k, (_, cell) in enumerate(self.words.groupby(["context", "vowel"], observed=True)):
                 mu[:, k] += np.average(cell[FORMANTS], axis=0, weights=cell["share"])
                 cov[k] += np.cov(cell[FORMANTS].T, aweights=cell["share"], bias=True)
-        rows = self.means[["speaker", "context"]].iloc[::2].reset_index(drop=True)
+        ih, eh = slice(0, None, 2), slice(1, None, 2)  # the cells alternate between the vowels
+        rows = self.means[["speaker", "context"]].iloc[ih].reset_index(drop=True)
         return rows.assign(
-            bhattacharyya=np.ravel(bhattacharyya(mu[:, ::2], cov[::2], mu[:, 1::2], cov[1::2])),
-            euclidean=np.linalg.norm(mu[:, ::2] - mu[:, 1::2], axis=-1).ravel(),
+            bhattacharyya=np.ravel(bhattacharyya(mu[:, ih], cov[ih], mu[:, eh], cov[eh])),
+            euclidean=np.linalg.norm(mu[:, ih] - mu[:, eh], axis=-1).ravel(),
         )
 
 
 def simulated_pin_pen(
-    speakers: int = 12, tokens: int = 200, *, zipf: float = 1.0, seed: int | None = 1
+    speakers: int = 12,
+    tokens: int = 200,
+    *,
+    zipf: float = 1.0,
+    seed: int | np.random.Generator | None = 1,
 ) -> SimulatedCorpus:
     """Simulate a corpus of /ɪ/ and /ɛ/ before oral and nasal consonants.
 
@@ -97,7 +105,7 @@ def simulated_pin_pen(
     zipf : float
         From 0 to 5. Within a cell, a word's frequency is proportional to ``rank ** -zipf``:
         0 makes all words equally common, and 2 gives about 60% of the tokens to one word.
-    seed : int or None
+    seed : int, Generator or None
         With the same seed and number of speakers, the speakers and words are the same.
 
     Examples
@@ -115,36 +123,56 @@ def simulated_pin_pen(
     if not 0 <= zipf <= 5:
         raise ValueError(f"zipf must be between 0 and 5, not {zipf!r}.")
     rng = np.random.default_rng(seed)
-    names = np.array([f"s{s + 1:0{max(2, len(str(speakers)))}}" for s in range(speakers)])
-
-    own = EFFECTS + SPEAKER_SDS * rng.standard_normal((speakers, 3, 2))
-    start, gap, nasal = np.concatenate([own, [EFFECTS]]).transpose(1, 0, 2)
-    kept = np.linspace(0, 1, speakers) ** 2  # a third on average, as in Raleigh
-    kept = np.append(kept, kept.mean())[:, None]
-    mu = np.stack([start, start + gap, start + nasal, start + nasal + kept * gap], axis=1)
+    digits = max(2, len(str(speakers)))
+    names = np.array([f"s{number:0{digits}}" for number in range(1, speakers + 1)])
+    centres = _vowel_centres(speakers, rng)
     means = pd.DataFrame({"speaker": [*names.tolist(), "average"]}).merge(CELLS, how="cross")
-    means[FORMANTS] = mu.reshape(-1, 2)
+    means[FORMANTS] = centres.reshape(-1, 2)
+    words = _lexicon(zipf, rng)
 
-    cell = np.repeat(range(4), [size for _, size, _ in LEXICON])
-    words = CELLS.iloc[cell].reset_index(drop=True)
-    words["word"] = [f"{stem}{r + 1}" for stem, size, _ in LEXICON for r in range(size)]
-    ranks = [(np.arange(1.0, size + 1) ** -zipf, share) for _, size, share in LEXICON]
-    words["share"] = np.concatenate([share * f / f.sum() for f, share in ranks])
-    words[FORMANTS] = rng.multivariate_normal([0, 0], WORD_COV, len(words), method="cholesky")
-
-    who = np.tile(np.repeat(range(speakers), tokens), 4)
+    # A token is its word's offset, plus its speaker's centre for that cell, plus noise.
     n = speakers * tokens
+    speaker = np.repeat(range(speakers), tokens)
     noise = rng.multivariate_normal([0, 0], RESIDUAL_COV, 4 * n, method="cholesky")
-    said = rng.choice(len(words), n, p=words["share"])
-    table = words.iloc[said].drop(columns="share").reset_index(drop=True)
-    table[FORMANTS] += mu[who[:n], cell[said]] + noise[:n]
-    table.insert(0, "speaker", names[who[:n]])
+    word = rng.choice(len(words), n, p=words["share"])
+    table = words.iloc[word].drop(columns="share").reset_index(drop=True)
+    table[FORMANTS] += centres[speaker, WORD_CELL[word]] + noise[:n]
+    table.insert(0, "speaker", names[speaker])
 
-    others = OTHER_VOWELS.iloc[np.arange(3 * n) % 6] + noise[n:]
-    others = others.reset_index(names="vowel").assign(speaker=names[who[n:]], context="oral")
-    hertz = pd.concat([table, others.assign(word="other")], ignore_index=True)
-    tract = rng.uniform(0.85, 1.2, (speakers, 1))  # a shorter vocal tract raises every formant
-    hertz[FORMANTS] = (hertz[FORMANTS] * [110, 320] + [570, 1600]) * tract[who]
+    # Normalising needs the rest of the vowel space: three other tokens for each of ours.
+    others = OTHER_VOWELS.iloc[np.arange(3 * n) % len(OTHER_VOWELS)] + noise[n:]
+    others = others.reset_index(names="vowel")
+    others = others.assign(speaker=names[np.tile(speaker, 3)], context="oral", word="other")
+    hertz = pd.concat([table, others], ignore_index=True)
+    voice = rng.uniform(0.85, 1.2, (speakers, 1))  # a shorter vocal tract raises every formant
+    hertz[FORMANTS] = (hertz[FORMANTS] * HERTZ_SD + HERTZ_MEAN) * voice[np.tile(speaker, 4)]
     vowels = pd.CategoricalDtype(["ɪ", "ɛ", *OTHER_VOWELS.index], ordered=True)
     hertz = hertz.astype({"vowel": vowels, "context": CELLS["context"].dtype})
     return SimulatedCorpus(table, hertz, means, words)
+
+
+def _vowel_centres(speakers: int, rng: np.random.Generator) -> np.ndarray:
+    """True means, as (speaker, cell, formant). The average speaker comes last."""
+    own_effects = EFFECTS + SPEAKER_SDS * rng.standard_normal((speakers, 3, 2))
+    effects = np.concatenate([own_effects, [EFFECTS]])
+    pit, contrast, nasal_shift = effects[:, 0], effects[:, 1], effects[:, 2]
+    # The share of the oral contrast that survives before nasals: a third on average, as in Raleigh.
+    kept = np.linspace(0, 1, speakers) ** 2
+    kept = np.append(kept, kept.mean())[:, None]
+    pet = pit + contrast
+    pin = pit + nasal_shift
+    pen = pin + kept * contrast
+    return np.stack([pit, pet, pin, pen], axis=1)
+
+
+def _lexicon(zipf: float, rng: np.random.Generator) -> pd.DataFrame:
+    """A row for each word: its cell, its share of the corpus, and how far it moves each formant."""
+    spellings, shares = [], []
+    for stem, size, cell_share in LEXICON:
+        spellings += [f"{stem}{rank}" for rank in range(1, size + 1)]
+        frequency = np.arange(1.0, size + 1) ** -zipf
+        shares.append(cell_share * frequency / frequency.sum())
+    words = CELLS.iloc[WORD_CELL].reset_index(drop=True)
+    words = words.assign(word=spellings, share=np.concatenate(shares))
+    words[FORMANTS] = rng.multivariate_normal([0, 0], WORD_COV, len(words), method="cholesky")
+    return words

@@ -186,6 +186,7 @@ def test_rs_missing_label_is_missing_unless_the_user_says_otherwise(read):
     [
         "v,w,x\n,,(ms)\na,b,1\nc,d,2\n",
         "v,w,x\na,b,1\nc,d,2\nTotal,,3\n",
+        "v,x,w\na,1,b\nc,2,d\nTotal,3,\n",
         "v,w,x\na,b,1\n# checked, twice, by ear, today\nc,d,2\n\nSource: field notes\n",
     ],
 )

@@ -93,7 +93,8 @@ def data_only(
         if not any(row) or row == top:
             continue
         note = len(row) != width and (row[0][:1] in ("#", "`") or len(row) == 1 and " " in row[0])
-        total = end == len(lines) and re.fullmatch(TOTAL, row[0]) and row[1:2] == [""]
+        total = end == len(lines) and re.fullmatch(TOTAL, row[0])
+        total = total and {cell for i, cell in enumerate(row) if i and i not in numeric} == {""}
         if note or total or (start == 0 and UNITS.fullmatch("\t".join(row))):
             notes.append(lines[start])
             continue
@@ -155,9 +156,8 @@ def find_table(
     line = min(rows) if header else top_line(rows, lines, sep, numeric, has_header=not names)
     preamble = [title for raw in lines[: line - 1] if (title := raw.strip(sep + ' "'))]
     line, top = (line - 1, []) if names and not header else (line, rows[line])
-    below = [
-        ["" if c in missing else c for c in row] for n, row in rows.items() if n > line and row
-    ]
+    below = [row for n, row in rows.items() if n > line and row]
+    below = [["" if cell in missing else cell for cell in row] for row in below]
     if not below or not (header or names) and is_data(top, below, numeric):
         raise ValueError(
             f"It seems to have no column names with a row of data below: line {line} is "
@@ -167,8 +167,10 @@ def find_table(
     if is_names(below[0], numeric) and not (header or units or below[0] == top):
         raise ValueError(
             f"The first row of data looks like names: {short(below[0])}. If it is, pass "
-            f"header={min(n for n in rows if n > line)}. If not, pass header={line} or missing=."
+            f"header={min(n for n in rows if n > line)}. If not, pass its marks as missing=."
+            + (f" If they are labels, pass header={line}." if top else "")
         )
+
     data = content.encode()[sum(len(raw.encode()) + 1 for raw in lines[:line]) :]
     quoted = bool(top) and lines[line - 1].endswith('"')
     longer = {row[0] for row in below if len(row) == len(top) + 1 and row[-1]}

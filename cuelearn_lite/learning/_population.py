@@ -28,6 +28,16 @@ def as_records(rules: Sequence[Rules]) -> np.ndarray:
     return np.array(rows, dtype=[(name, float) for name in names])
 
 
+def room_for(n: int) -> np.ndarray:
+    """An array for a compiled loop to fill, with a margin that keeps other arrays away.
+
+    If two arrays happen to lie close in memory, the loop takes their numbers one at a time, and
+    adds them in another order. The last digit would then depend on more than the seed.
+    """
+    margin = 64  # floats: more than any processor's loop takes in one step
+    return np.empty(margin + n + margin)[margin:-margin]
+
+
 @dataclass(frozen=True)
 class Population:
     """All that the learners share. `rules` has a record for each mixture, in z-scores."""
@@ -58,7 +68,7 @@ class Population:
         n_cues = len(self.rules) - 1
         states = np.empty((len(stops), *mixtures.shape))
         weights = np.empty((len(stops), n_cues))
-        r, w = np.empty(self.K), np.empty(n_cues)
+        r, w = room_for(self.K), room_for(n_cues)
         age, unheard = start, np.empty((0, n_cues))
         for slot, stop in enumerate(stops):
             while age < stop:

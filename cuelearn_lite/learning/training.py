@@ -49,13 +49,13 @@ def update_mixture(
     >>> mu.round(2).tolist()
     [0.0, 50.1]
     """
-    from ._population import as_records
+    from ._population import as_records, room_for
     from .rules import update
 
     if not np.isfinite(x):
         raise ValueError(f"x must be a finite number, not {x!r}.")
     mixture = _as_mixture(mu, sigma, phi)
-    r = np.empty_like(mixture[0])
+    r = room_for(mixture.shape[1])
     update(mixture, float(x), as_records([rules])[0], r)
     return mixture[0], mixture[1], mixture[2]
 

@@ -6,6 +6,8 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 import cuelearn_lite as cl
+from cuelearn_lite.learning._population import as_records, room_for
+from cuelearn_lite.learning.rules import update
 
 RULES = cl.Rules(eta_mu=0.02, eta_sigma=0.01, eta_phi=0.05, sigma_floor=1e-3)
 
@@ -52,6 +54,22 @@ def test_a_tie_has_one_winner_and_inputs_are_untouched():
     after = cl.update_mixture([0, 0], [1, 1], phi, 0.3, RULES)[2]
     np.testing.assert_allclose(after, np.array([0.525, 0.5]) / 1.025)
     assert phi.tolist() == [0.5, 0.5]
+
+
+def test_no_neighbour_in_memory_is_near_enough_to_change_the_last_digit():
+    rng = np.random.default_rng(1)
+    start = np.array([rng.normal(size=20), np.full(20, 0.3), np.full(20, 0.05)])
+    margin = (room_for(20).base.size - 20) // 2
+
+    def trained(gap):
+        memory = np.zeros(2000)
+        mixture = memory[1000:1060].reshape(3, 20)
+        mixture[:] = start
+        for x in np.linspace(-2, 2, 50):
+            update(mixture, x, as_records([RULES])[0], memory[1060 + gap :][:20])
+        return mixture
+
+    np.testing.assert_array_equal(trained(margin), trained(800))
 
 
 def test_sigma_stays_between_floor_and_ceiling():

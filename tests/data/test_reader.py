@@ -121,6 +121,11 @@ def test_ipa_survives(read, encoding):
     assert read(text.encode(encoding))["vowel"].tolist() == labels
 
 
+@pytest.mark.parametrize("label", ["aмµ", "aˈиð", "aoæ話м"])
+def test_utf_8_is_believed_however_odd_its_letters(read, label):
+    assert read(f"v,x\n{label},1\n").loc[0, "v"] == label
+
+
 def test_another_encoding_can_be_named(read):
     assert read("w,x\nмир,1\n".encode("cp1251"), encoding="cp1251").loc[0, "w"] == "мир"
 

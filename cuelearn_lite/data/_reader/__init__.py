@@ -26,7 +26,8 @@ def _decode(path: Path, encoding: str | None) -> str:
     from charset_normalizer import from_path
 
     usual = ["utf_8", "utf_16", "cp1252"]
-    match = None if encoding else from_path(path, cp_isolation=usual, threshold=np.inf).best()
+    matches = () if encoding else from_path(path, cp_isolation=usual, threshold=np.inf)
+    match = min(matches, key=lambda match: usual.index(match.encoding), default=None)
     text = path.read_bytes().decode(encoding) if encoding else str(match or "\0")
     if "\0" in text or (match and match.encoding == "cp1252" and GARBLED.search(text)):
         raise ValueError(f"It holds NULs, or is not text in any of {usual}. Name its encoding=.")

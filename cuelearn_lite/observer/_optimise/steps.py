@@ -43,7 +43,7 @@ def plausible_steps(
         steps, value = _score(likelihood, listener, theta[:LAPSE] + 2 * offsets)
         if value.max() < cutoff[listener] - 2 * NEARLY:
             continue
-        best = steps[np.argsort(-value)[:10]]
+        best = steps[np.argsort(-value, kind="stable")[:10]]  # ties are common
         nearby = best[:, :LAPSE].repeat(TRIED // 10, axis=0) + 0.7 * offsets
         more, more_value = _score(likelihood, listener, nearby)
         steps, value = np.concatenate([steps, more]), np.concatenate([value, more_value])

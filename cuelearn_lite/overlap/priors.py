@@ -20,7 +20,9 @@ class Priors:
     fixed
         SD of the normal prior on the fixed effects. The default is all but flat.
     sd, df
-        Scale and degrees of freedom of the half-t prior on each grouping factor's SDs.
+        Scale and degrees of freedom of the half-t prior on each grouping factor's SDs. Unless a
+        `coding` is given, the contrasts of one factor share one such SD, their root mean square,
+        so that the names and order of its levels do not matter.
     correlation
         Shape of the LKJ prior on each grouping factor's correlations: 1 is uniform over
         correlation matrices, and more favours weaker correlations.

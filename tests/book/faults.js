@@ -24,7 +24,7 @@
   };
   // The groups that hold a panel's marks: a facet's cells, or the parts of a concatenation.
   const panels = (chart) =>
-    all(".role-scope > g:not(.role-legend *)", chart).filter(({ __data__: g }) => g.width && g.height);
+    all(".role-scope > g", chart).filter((g) => /cell$|concat_\d+_group$/.test(g.__data__.mark.name));
   const lacksAxis = (chart) => {
     const labelled = xAxes(chart).filter((axis) => labelsOf(axis).length).length;
     const plots = panels(chart).filter((panel) => !panels(panel).length);

@@ -19,6 +19,8 @@ QUIET = [
 SETTLED = """async () => {
     const frame = () => new Promise(requestAnimationFrame);
     await frame();  // in which a new window size takes effect
+    await Promise.allSettled(document.getAnimations().map(animation => animation.finished));
+    await frame();
     await Promise.all([window.chartsDrawn, window.MathJax?.startup?.promise]);
     await document.fonts.ready;
     for (let i = 0; i < 3; i++) await frame();

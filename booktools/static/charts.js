@@ -100,6 +100,10 @@ for (const figure of document.querySelectorAll("figure.chart")) {
 addEventListener("touchstart", hideTooltip, { passive: true });
 
 var chartsDrawn = drawAll();
-addEventListener("resize", () => {
+
+function redraw() {
   if (!matchMedia("print").matches) chartsDrawn = chartsDrawn.then(drawAll);
-});
+}
+addEventListener("resize", redraw);
+// A sidebar is still sliding in or out when the window has its new size.
+addEventListener("transitionend", ({ target }) => target.matches("[id$=-sidebar]") && redraw());

@@ -38,7 +38,7 @@ addEventListener("load", async () => {
   await document.fonts.ready;
   // The article changes size when a chart is drawn, a fold opens or the window is resized.
   const observer = new ResizeObserver(() => requestAnimationFrame(refit));
-  observer.observe(document.querySelector("article"));
+  for (const box of document.querySelectorAll("article, article pre")) observer.observe(box);
 });
 addEventListener("scroll", ({ target }) => target.dataset?.more && markHiddenSides(target), true);
 

@@ -17,14 +17,14 @@ parts:
       - file: book/deciding/07-ideal-observer
       - file: book/deciding/08-learner-and-observer
       - file: book/deciding/09-fitting
-      - file: book/deciding/10-real-listeners
+      - file: book/deciding/11-ideal-listeners
   - caption: III. Overlap
     chapters:
-      - file: book/overlap/11-measuring
-      - file: book/overlap/12-mmo
-      - file: book/overlap/13-raleigh
-      - file: book/overlap/14-dialects
-      - file: book/overlap/15-your-data
+      - file: book/overlap/14-measuring
+      - file: book/overlap/16-mmo
+      - file: book/overlap/17-raleigh
+      - file: book/overlap/18-dialects
+      - file: book/overlap/20-your-data
   - caption: Back matter
     chapters:
       - file: book/back/sampler

@@ -1,4 +1,4 @@
-"""Chapter 15's recipes, run as a new user would: with only the marked cells changed."""
+"""Chapter 20's recipes, run as a new user would: with only the marked cells changed."""
 
 import warnings
 from pathlib import Path

@@ -93,8 +93,8 @@ def data_only(
         if not any(row) or row == top:
             continue
         note = len(row) != width and (row[0][:1] in ("#", "`") or len(row) == 1 and " " in row[0])
-        total = end == len(lines) and re.fullmatch(TOTAL, row[0])
-        total = total and {cell for i, cell in enumerate(row) if i and i not in numeric} == {""}
+        summary = end == len(lines) and re.fullmatch(TOTAL, row[0])
+        total = summary and {cell for i, cell in enumerate(row) if i and i not in numeric} == {""}
         if note or total or (start == 0 and UNITS.fullmatch("\t".join(row))):
             notes.append(lines[start])
             continue

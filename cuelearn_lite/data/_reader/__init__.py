@@ -1,4 +1,4 @@
-"""Open a file as a table. `layout` finds the rows in its text, and `columns` gives them types."""
+"""Open a file as a table. `layout` finds its header, `rows` its data, and `columns` their types."""
 
 import csv
 import io

@@ -19,8 +19,14 @@ NO_NUMBER |= {*"- – — . ? #DIV/0! #NAME? #NULL! #NUM! #REF! #VALUE!".split()
 CODE = re.compile(r"0\d[\d.]*|\d+[eE]\d+|\d{16,}")  # 01, 2E4, or more digits than a float holds
 DOTTED = re.compile(r"[0-9]+|[1-9]\d*\.[1-9]\d*")  # as items 1.1 to 1.10 are
 SPACES = " '’\xa0\u202f"  # between thousands
-PATTERN = r"[-+−]?((\d+|[1-9]\d?\d?([{1}]\d\d\d)+|(?=[{0}]\d))([{0}]\d*)?([eE][-+]?\d+)?|[Ii]nf)"
-NUMBER = {mark: re.compile(PATTERN.format(mark, other + SPACES)) for mark, other in (".,", ",.")}
+
+
+def number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d?\d?([{thousands}{SPACES}]\d\d\d)+|(?=[{mark}]\d)"
+    return re.compile(rf"[-+−]?(({whole})([{mark}]\d*)?([eE][-+]?\d+)?|[Ii]nf)")
+
+
+NUMBER = {".": number_pattern(".", ","), ",": number_pattern(",", ".")}
 
 
 class Body(NamedTuple):
@@ -47,7 +53,8 @@ def is_word(cell: str) -> bool:
 def decimal_marks(cells: Collection[str]) -> set[str]:
     """The decimal marks under which all these cells are numbers: both, for 12 and for 1,234."""
     values = {*cells} - NO_NUMBER
-    if any(map(CODE.fullmatch, values)) or not (values or {*cells} <= NO_LABEL | {"NA", "NaN"}):
+    only_words_like_none = not values and not {*cells} <= NO_LABEL | {"NA", "NaN"}
+    if only_words_like_none or any(map(CODE.fullmatch, values)):
         return set()
     return {mark for mark, number in NUMBER.items() if all(map(number.fullmatch, values))}
 
@@ -58,7 +65,8 @@ def numbers(name: str, cells: list[str], marks: set[str], usual: str, stated: bo
     mark = usual if usual in marks else min(marks) if len(marks) == 1 else ""
     others = ".,".replace(mark, "")
     unclear = any(other in joined for other in others) and not (stated and mark == usual)
-    if unclear and not re.search(r"[.,]\d\d\d[.,]", joined):
+    plainly_thousands = re.search(r"[.,]\d\d\d[.,]", joined) if unclear else None  # 1.234,5
+    if unclear and not plainly_thousands:
         example = next(cell for cell in cells if re.search(rf"\d[{others}]", cell))
         raise ValueError(
             f"In column {short(name)}, {example!r} could mark decimals or thousands. "
@@ -80,7 +88,8 @@ def labels(name: str, cells: list[str], quoted: bool) -> pd.Series:
         cause = f"Column {short(name)} is read as text, because it holds {short(strays[0])}."
         warn(f"{cause} If that marks a missing value, pass it as missing=.")
     # R writes NA for a missing label. Beside UK or BIN, though, it may be a label itself.
-    if "NA" in cells and not quoted and sum(bool(re.fullmatch("[A-Z]{2,}", c)) for c in cells) == 1:
+    in_capitals = filter(re.compile("[A-Z]{2,}").fullmatch, cells)
+    if "NA" in cells and not quoted and set(in_capitals) == {"NA"}:
         warn(f"NA in column {short(name)} is read as missing. To keep it, pass text={name!r}.")
         cells = ["" if cell == "NA" else cell for cell in cells]
     return pd.Series([np.nan if cell in NO_LABEL else cell for cell in cells])
@@ -111,7 +120,9 @@ def read_columns(
     for name in table.select_dtypes(exclude=float):
         codes, distinct = pd.factorize(np.asarray(table[name]))
         cells = [normalize("NFC", cell.strip()) for cell in distinct]
-        cells = ["" if cell in missing else cell for cell in cells] + [""] * int(codes.min() < 0)
+        cells = ["" if cell in missing else cell for cell in cells]
+        if codes.min() < 0:  # a missing value has the code −1, which picks the last cell
+            cells.append("")
         if name in text:
             values = pd.Series([cell or np.nan for cell in cells])
         elif possible := decimal_marks(cells):

@@ -18,6 +18,7 @@ parts:
       - file: book/deciding/08-learner-and-observer
       - file: book/deciding/09-fitting
       - file: book/deciding/11-ideal-listeners
+      - file: book/deciding/13-adapting
   - caption: III. Overlap
     chapters:
       - file: book/overlap/14-measuring

@@ -11,6 +11,7 @@ AREAS = [
     "learner",
     "learner_memory",
     "listeners",
+    "adapter",
     "tables",
     "overlap",
     "mmo",

@@ -14,6 +14,7 @@ from ..outliers import LIMIT, gross_errors
 # A token heard alone has no others to be judged by, and a new talker may be far from what was
 # expected. So beliefs alone condemn only what no talker could say, such as a code of 999.
 LIMIT_ALONE = 4 * LIMIT
+RARE = 1e-6  # and only what is this rare under Student's t, whose tails are heavy when ν is small
 
 
 def confidences(name: str, given: ArrayLike | Mapping[str, float], names: list[str]) -> pd.Series:
@@ -56,6 +57,7 @@ def plausible(
     cues: list[str],
     by: list[str],
     distances: np.ndarray,
+    nu: np.ndarray,
     which: np.ndarray,
     outliers: str,
 ) -> np.ndarray:
@@ -64,11 +66,14 @@ def plausible(
     `distances` is (category, token), in SDs of what the adapter expects. It vouches for tokens
     that the table cannot, such as the only /p/ among many /b/s.
     """
+    from scipy.special import stdtr
+
     choice("outliers", outliers, ["drop", "keep"])
     unexpected = distances[which, np.arange(len(rows))] > LIMIT
     if outliers == "keep" or not unexpected.any():
         return np.ones(len(rows), bool)
-    errors = (distances.min(axis=0) > LIMIT_ALONE) | (unexpected & gross_errors(rows, cues, by))
+    absurd = (distances > LIMIT_ALONE) & (2 * stdtr(nu[:, None], -distances) < RARE)
+    errors = absurd.all(axis=0) | (unexpected & gross_errors(rows, cues, by))
     if errors.any():
         warnings.warn(
             f"Set aside {errors.sum():,} of {len(rows):,} tokens as gross errors, far from what "

@@ -121,8 +121,9 @@ class IdealAdapter(IdealObserver):
         tokens stays as it was, and a label that names no category is an error.
 
         Incomplete rows are left out, with a warning. So are gross errors, unless
-        `outliers="keep"`: tokens over 32 SDs from every category that the adapter expects, and
-        those over 8 from their own that `find_outliers` also finds.
+        `outliers="keep"`: tokens that `find_outliers` finds, if they are also over 8 SDs from
+        what the adapter expects of their category; and any token over 32 SDs from every category
+        (further, if ν is below 5).
         """
         require_columns(tokens, [*self.categories.cues, label])
         if tokens.empty:
@@ -211,7 +212,7 @@ class IdealAdapter(IdealObserver):
         rows, which = labelled_tokens(tokens, self.categories, label, by)
         x = rows[cues].to_numpy()
         D2 = np.array([distance_and_width(x, each.mu, each.scale)[0] for each in self._beliefs()])
-        kept = plausible(rows, cues, [*by, label], np.sqrt(D2), which, outliers)
+        kept = plausible(rows, cues, [*by, label], np.sqrt(D2), self.nu.to_numpy(), which, outliers)
         return rows[kept], which[kept]
 
     def _log_likelihoods(self, x: pd.DataFrame) -> np.ndarray:

@@ -221,6 +221,15 @@ def test_an_odd_talker_and_a_lone_token_are_not_errors():
     assert ADAPTER.update(tokens, "c").kappa.tolist() == [45, 6]
 
 
+def test_an_adapter_with_almost_no_confidence_sets_no_clean_token_aside():
+    start = adapter = cl.IdealAdapter(TABLE1, ["VOT"], kappa=1e-6, nu=1e-6)
+    tokens = pd.DataFrame({"VOT": [1, 52, 9, 40], "category": ["voiced", "voiceless"] * 2})
+    for row in tokens.index:
+        adapter = adapter.update(tokens.loc[[row]], "category")
+    assert_same(adapter, start.update(tokens, "category"))
+    assert adapter.categories.sds.VOT.tolist() == pytest.approx([4, 6], rel=1e-4)
+
+
 def test_confidences_are_matched_by_name():
     adapter = cl.IdealAdapter(TABLE1, kappa={"voiceless": 1, "voiced": 2}, nu=[3, np.inf])
     assert "voiced: κ = 2, ν = 3\nvoiceless: κ = 1, ν = inf" in repr(adapter)

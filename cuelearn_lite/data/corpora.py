@@ -73,6 +73,11 @@ CORPORA = {
         f"{_DIALECTS}/Scotland_data.rds",
         "2e331ff7184371b742a618e0b9b65b071a49a59fcb0c30afe72ab4bbc54fadeb",
     ),
+    "onze": Source(
+        f"{_GITHUB}/nzilbb/nzilbb_vowels/25251f3bd42668e3fd3ad6295e18388c6fe5b252"
+        "/data/onze_vowels_full.rda",
+        "3cbd344cce73b16f691fd6b3e5582898032caef870a5291cb339d849c1a69841",
+    ),
 }
 
 
@@ -128,7 +133,7 @@ def locate(key: str) -> Path:
 
 
 def download_all(folder: str | os.PathLike[str]) -> Path:
-    """Gather every corpus (about 6 MB) in one folder, for a room with no network.
+    """Gather every corpus (about 9 MB) in one folder, for a room with no network.
 
     Copy the folder to each computer, and set ``CUELEARN_DATA`` to it there.
 

@@ -25,6 +25,7 @@ __all__ = [
     "helms",
     "kleinschmidt_jaeger",
     "locate",
+    "onze",
     "peterson_barney",
     "raleigh",
     "simulated_pin_pen",
@@ -122,6 +123,34 @@ def dialect(name: str) -> pd.DataFrame:
     names = {"stressed_vowel": "vowel", "zF1": "F1", "zF2": "F2", "F1": "F1_Hz", "F2": "F2_Hz"}
     columns = "speaker vowel context word F1 F2 following_cons log_duration F1_Hz F2_Hz".split()
     return _pin_pen(tokens.rename(columns=names)[columns])
+
+
+def onze() -> pd.DataFrame:
+    """414,679 tokens of ten vowels from 481 New Zealanders born from 1864 to 1982 (downloaded).
+
+    From the Origins of New Zealand English corpus, as published by Brand, Hay, Clark, Watson and
+    Sóskuthy (2021).
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``speaker``, ``gender`` (women, men), ``birth_year``, ``vowel`` (a keyword, such as FLEECE
+        or DRESS), ``word`` (a code, not the spelling), ``speech_rate``, and ``F1`` and ``F2`` in
+        Hz at the vowel's midpoint.
+    """
+    raw = read_table(locate("onze"))
+    vowels = "FLEECE KIT DRESS TRAP START LOT THOUGHT STRUT GOOSE NURSE".split()
+    columns = {
+        "speaker": raw["speaker"],
+        "gender": _ordered(raw["gender"], {"F": "women", "M": "men"}),
+        "birth_year": raw["yob"].astype(int),
+        "vowel": _ordered(raw["vowel"], {vowel: vowel for vowel in vowels}),
+        "word": raw["word"],
+        "speech_rate": raw["speech_rate"],
+        "F1": raw["F1_50"],
+        "F2": raw["F2_50"],
+    }
+    return pd.DataFrame(columns)
 
 
 def allen_miller() -> pd.DataFrame:

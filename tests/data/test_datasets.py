@@ -27,6 +27,18 @@ def test_a_dialect_has_normalised_and_raw_formants():
     assert abs(tokens["F1"].mean()) < 2 < 300 < tokens["F1_Hz"].mean()
 
 
+@pytest.mark.corpus("onze")
+def test_onzes_speakers_each_have_one_gender_and_birth_year():
+    tokens = cl.datasets.onze()
+    assert " ".join(tokens) == "speaker gender birth_year vowel word speech_rate F1 F2"
+    assert len(tokens) == 414_679 and tokens.notna().all(axis=None)
+    speakers = tokens[["speaker", "gender", "birth_year"]].drop_duplicates()
+    assert speakers["gender"].value_counts().to_dict() == {"women": 225, "men": 256}
+    assert (speakers["birth_year"].min(), speakers["birth_year"].max()) == (1864, 1982)
+    f2 = tokens.pivot_table("F2", "vowel", "gender", observed=True)
+    assert (f2["women"] > f2["men"]).all() and (f2.loc["FLEECE"] > f2.loc["THOUGHT"] + 900).all()
+
+
 def test_an_unknown_dialect_or_corpus_lists_the_known():
     with pytest.raises(ValueError, match="Scotland"):
         cl.datasets.dialect("Wales")

@@ -72,7 +72,7 @@ def trading_explorer(categories: Categories) -> Any:
         width=500,
         height=260,
     ).add_params(
-        slider("d1", 0, 80, 1, 18, "d₁, separation (ms)"),
+        slider("d1", 0, 80, 1, 18, "d₁, gap (ms)"),
         slider("d2", 10, 80, 1, 44, "d₂, spread (ms)"),
     )
 
@@ -95,7 +95,7 @@ def likelihood_surface(surface: pd.DataFrame, points: pd.DataFrame, slope: float
     wide, tall = (np.diff(np.unique(surface[name]))[0] / 2 for name in ("d1", "d2"))
     across = [surface.d1.min() - wide, surface.d1.max() + wide]
     up = [surface.d2.min() - tall, surface.d2.max() + tall]
-    x = alt.X("d1:Q", title="d₁, separation (ms)").scale(domain=across, nice=False, zero=False)
+    x = alt.X("d1:Q", title="d₁, gap (ms)").scale(domain=across, nice=False, zero=False)
     y = alt.Y("d2:Q", title="d₂, spread (ms)").scale(domain=up, nice=False, zero=False)
     bands = ["0–¼", "¼–1", "1–2", "2–5", "5–20", "20+"]
     fall = pd.cut(surface["drop"], [-np.inf, 0.25, 1, 2, 5, 20, np.inf], labels=bands)

@@ -23,7 +23,7 @@ test-course: $(SETUP)
 # Another processor's rounding, imitated on x86: no AVX2 or AVX-512, and older BLAS kernels.
 test-portable: $(SETUP)
 	NPY_DISABLE_CPU_FEATURES="X86_V3 X86_V4 AVX512_ICL AVX512_SPR" OPENBLAS_CORETYPE=Nehalem \
-		$(PYTEST) book
+		NUMBA_CPU_NAME=generic $(PYTEST) book
 
 # The package's own tests, with each dependency at the lowest version that pyproject.toml allows.
 test-oldest: $(SETUP)

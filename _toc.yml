@@ -45,3 +45,4 @@ parts:
           - file: book/api/datasets
           - file: book/api/charts
       - file: book/back/references
+      - file: book/back/terms

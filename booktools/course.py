@@ -3,6 +3,7 @@
 import argparse
 import copy
 import re
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -29,7 +30,8 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
             cell.update(outputs=[], execution_count=None)
         cells.append(cell)
         if tagged(after, "solution") and not tagged(cell, "stub"):
-            cells.append(new_code_cell("# Your answer", id=f"{cell.id}-answer"))
+            cells.append(new_markdown_cell("*Your answer:*", id=f"{cell.id}-answer"))
+            cells.append(new_code_cell("# Try it here.", id=f"{cell.id}-code-answer"))
     return nbformat.from_dict({**notebook, "cells": cells})
 
 
@@ -50,6 +52,7 @@ def _without_dead_links(text: str) -> str:
 def write_course(folder: Path) -> None:
     """Write both sets, laid out like the book so that links between chapters work."""
     for audience, convert in zip(AUDIENCES, [for_students, for_instructors], strict=True):
+        shutil.copytree(BOOK / "figures", folder / audience / "figures")
         for path in [*pages(), *(p for p in pages(".md") if p.name in GLOSSARY_AND_REFERENCES)]:
             target = folder / audience / path.relative_to(BOOK)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from .repository import git
 PROJECT = [
     *("README.md", "CHANGELOG.md", "CITATION.cff", "LICENSE*", "Makefile", "conftest.py"),
     *("_config.yml", "_toc.yml", "environment.yml", "pyproject.toml", "constraints*.txt"),
-    *("book/**/*.ipynb", "book/**/*.md", ".gitignore", ".github/**/*", ".ci/*"),
+    *("book/**/*.ipynb", "book/**/*.md", "book/figures/*", ".gitignore", ".github/**/*", ".ci/*"),
     *("benchmarks/**/*", "booktools/**/*", "cuelearn_lite/**/*", "docs/**/*", "tests/**/*"),
 ]
 CACHES = {"__pycache__", ".ipynb_checkpoints", ".DS_Store"}

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from . import cells, downloads, reflow, repository, search
+from . import cells, downloads, reflow, repository, search, terms
 
 HERE = Path(__file__).parent
 
@@ -27,9 +27,11 @@ def write_assets(app: Sphinx) -> None:
     (static / "vega.js").write_text(f"(function(){{\n{bundle}\n}})();", "utf-8")
 
 
-def prepare_notebook(app: Sphinx, name: str, source: list[str]) -> None:
+def prepare_page(app: Sphinx, name: str, source: list[str]) -> None:
     if str(app.env.doc2path(name)).endswith(".ipynb"):
         source[0] = cells.for_the_site(source[0])
+    elif terms.PLACE in source[0]:
+        source[0] = source[0].replace(terms.PLACE, terms.index())
 
 
 def finish_page(app: Sphinx, name: str, template: str, context: Any, tree: Any) -> None:
@@ -61,7 +63,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_js_file("page.js", loading_method="defer")
     app.connect("config-inited", configure)
     app.connect("builder-inited", write_assets)
-    app.connect("source-read", prepare_notebook)
+    app.connect("source-read", prepare_page)
     app.connect("html-page-context", finish_page)
     app.connect("build-finished", finish_site)
     return {"parallel_read_safe": True}

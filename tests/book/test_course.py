@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from nbclient import NotebookClient
@@ -33,6 +34,9 @@ def test_students_get_everything_but_the_solutions(course, name):
     chapter, student = read(BOOK / name), read(course / "student" / name)
     kept = [cell.id for cell in student.cells if not cell.id.endswith("-answer")]
     assert kept == [cell.id for cell in chapter.cells if not tagged(cell, "solution")]
+    for cell, answer in pairwise(student.cells):
+        if tagged(cell, "exercise") and "Kind: code" not in cell.source:
+            assert answer.cell_type == "markdown" or not answer.id.endswith("-answer")
     assert not any(cell.outputs for cell in student.cells if tagged(cell, "check"))
     assert code(read(course / "instructor" / name)) == code(chapter)
 
@@ -41,7 +45,7 @@ def test_links_between_the_copies_lead_somewhere(course):
     links = [
         path.parent / target
         for path in [*course.rglob("*.ipynb"), *course.rglob("*.md")]
-        for target in re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))[)#]", path.read_text("utf-8"))
+        for target in re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|svg))[)#]", path.read_text("utf-8"))
     ]
     assert links and [link for link in links if not link.exists()] == []
 
@@ -68,4 +72,6 @@ def test_outside_the_checkout_only_the_checks_fail_until_the_solutions_are_run(c
     folder = (course / "student" / name).parent
     NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
     for check in checks:
-        assert [output for output in check.outputs if output.output_type == "error"], check.source
+        errors = [output for output in check.outputs if output.output_type == "error"]
+        assert [error.ename for error in errors] == ["AssertionError"], check.source
+        assert "expected" in errors[0].evalue and "your code gave" in errors[0].evalue

@@ -9,6 +9,9 @@ from booktools.notebooks import ROOT, pages, read, tagged, write
 from cuelearn_lite.charts.renderer import MIME
 
 every_notebook = pytest.mark.parametrize("path", pages(), ids=lambda path: path.stem)
+every_chapter = pytest.mark.parametrize(
+    "path", [path for path in pages() if path.stem[0].isdigit()], ids=lambda path: path.stem
+)
 HEADING = re.compile(
     r"### Exercise (\w+\.\d+): .+\n\n"
     r"\*Kind: (derive|code|predict|interpret)\. Difficulty: (easy|medium|hard)\.\*"
@@ -91,17 +94,38 @@ def test_exercises_are_marked_and_solved(path):
         assert re.match(expected, shape) and "s" in shape, (heading[1], shape)
 
 
-@pytest.mark.parametrize("path", [p for p in pages() if p.stem[0].isdigit()], ids=lambda p: p.stem)
+@every_chapter
 def test_a_chapter_has_objectives_a_summary_and_exercises(path):
     text = "\n".join(cell.source for cell in read(path).cells)
-    assert re.findall("^## (Objectives|Summary|Exercises)$", text, re.MULTILINE) == [
+    assert re.findall(
+        "^## (Objectives|Summary|Further reading|Exercises)$", text, re.MULTILINE
+    ) == [
         "Objectives",
         "Summary",
+        "Further reading",
         "Exercises",
     ]
+    assert "*Before you start:*" in text
+    assert 1 <= text.partition("\n## Summary")[0].count("### Exercise") <= 2
+    readings = text.partition("## Further reading")[2].partition("## Exercises")[0]
+    assert 2 <= len(re.findall("^- ", readings, re.MULTILINE)) <= 5
     numbers = [HEADING.match(cell.source)[1] for cell, _ in exercises(path)]
     assert len(numbers) >= 3
     assert numbers == [f"{int(path.stem[:2])}.{i + 1}" for i in range(len(numbers))]
+
+
+@every_chapter
+def test_the_code_in_view_is_short(path):
+    code = [cell for cell in read(path).cells if cell.cell_type == "code"]
+    in_view = [cell.source for cell in code if not cell.metadata.get("tags")]
+    lengths = [sum(map(bool, source.splitlines())) for source in in_view]
+    # The last chapter is three recipes, of which a reader follows one.
+    assert sum(lengths) <= (120 if path.stem.endswith("your-data") else 60)
+    assert max(lengths) <= 10
+    assert not any(re.search(r"^\s*assert ", source, re.MULTILINE) for source in in_view)
+    for cell in code:
+        if tagged(cell, "check"):
+            assert cell.source.startswith("# Check your answer.")
 
 
 def test_the_book_has_fifty_exercises():

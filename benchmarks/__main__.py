@@ -21,6 +21,7 @@ AREAS = [
     "book",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+TABLE = re.compile(rf"((?:^\| (?:{'|'.join(AREAS)}) \|.*\n)+)", re.MULTILINE)
 
 
 def line(area: str, row: Row) -> str:
@@ -37,6 +38,14 @@ def line(area: str, row: Row) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |\n"
 
 
+def rewrite(area: str, lines: str) -> None:
+    """Put an area's rows in place of its old ones, in the order of AREAS."""
+    before, table, after = TABLE.split(PAGE.read_text("utf-8"))
+    rows = [row for row in table.splitlines(True) if not row.startswith(f"| {area} |")]
+    rows = sorted(rows + lines.splitlines(True), key=lambda row: AREAS.index(row.split()[1]))
+    PAGE.write_text(before + "".join(rows) + after, "utf-8")
+
+
 def main(areas: list[str]) -> None:
     if unknown := set(areas) - set(AREAS):
         sys.exit(f"There is no area {sorted(unknown)}. Choose from {AREAS}.")
@@ -45,9 +54,7 @@ def main(areas: list[str]) -> None:
         for row in importlib.import_module(f"benchmarks.{area}").run():
             lines += line(area, row)
             print(line(area, row), end="", flush=True)
-        old_rows = re.compile(rf"(^\| {area} \|.*\n)+", re.MULTILINE)
-        before, _, after = old_rows.split(PAGE.read_text("utf-8"))
-        PAGE.write_text(before + lines + after, "utf-8")
+        rewrite(area, lines)
 
 
 if __name__ == "__main__":

@@ -27,5 +27,5 @@ def run() -> Iterator[Row]:
         yield Row("build the site", wall_seconds(partial(build, Path(folder))), "wall s")
         for path in pages():
             seconds = wall_seconds(partial(execute, Path(shutil.copy(path, folder))))
-            target = "about 240 s" if path.stem.startswith("14") else "about 60 s"
+            target = "about 120 s" if path.stem.endswith(("dialects", "change")) else "about 60 s"
             yield Row(f"run `{path.name}`", seconds, "wall s", target=target)

@@ -17,6 +17,7 @@ parts:
       - file: book/deciding/07-ideal-observer
       - file: book/deciding/08-learner-and-observer
       - file: book/deciding/09-fitting
+      - file: book/deciding/10-be-the-listener
       - file: book/deciding/11-ideal-listeners
       - file: book/deciding/13-adapting
   - caption: III. Overlap

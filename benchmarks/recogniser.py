@@ -11,7 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 import cuelearn_lite as cl
 
-VOTS = [0, 10, 15, 20, 25, 30, 35, 40, 50, 60]
+VOTS = range(0, 61, 10)
 SPELLINGS = {"beer": [" Beer", " beer"], "pier": [" Pier", " pier", " Peer", " peer"]}
 PROMPT = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
 
@@ -45,16 +45,20 @@ class Recogniser:
         return transcript.strip(), pier / (beer + pier)
 
 
-def main(name: str = "openai/whisper-base") -> None:
+def main(name: str = "openai/whisper-small") -> None:
     recogniser = Recogniser(name)
+    faults = []
     for length in 125, 225:
         heard = [recogniser.hear(cl.sound.syllable(vot, length)) for vot in VOTS]
         for vot, (transcript, p) in zip(VOTS, heard, strict=True):
             print(f"vowel {length} ms, VOT {vot:2} ms: P(pier) {p:.2f}, {transcript!r}", flush=True)
         is_pier = [p > 0.5 for _, p in heard]
-        assert is_pier == sorted(is_pier), "there is more than one crossing"
+        if is_pier != sorted(is_pier) or is_pier[0] == is_pier[-1]:
+            faults.append(f"The {length} ms vowel does not have exactly one crossing.")
         for word, (transcript, _) in zip(SPELLINGS, [heard[0], heard[-1]], strict=True):
-            assert f" {transcript.strip('.!?')}" in SPELLINGS[word], f"an end is not {word!r}"
+            if f" {transcript.strip('.!?')}" not in SPELLINGS[word]:
+                faults.append(f"With the {length} ms vowel, {word!r} was heard as {transcript!r}.")
+    sys.exit("\n".join(faults) or None)
 
 
 if __name__ == "__main__":

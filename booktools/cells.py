@@ -11,6 +11,7 @@ from nbformat.v4 import new_markdown_cell
 
 from cuelearn_lite.charts.renderer import MIME
 
+from . import experiment
 from .notebooks import tagged
 
 
@@ -60,6 +61,8 @@ def for_the_site(source: str) -> str:
     for cell in notebook.cells:
         if tagged(cell, "hide-input"):
             label_fold(cell)
+        if tagged(cell, "experiment"):
+            cell.source = experiment.markdown()
         for output in cell.get("outputs", []):
             if MIME in output.get("data", {}):
                 output.data["text/html"] = chart_html(output.data.pop(MIME))

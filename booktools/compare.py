@@ -31,7 +31,7 @@ def _levels(kind: str, encoded: str) -> list[int]:
     """The samples of an embedded sound, or the pixels of a picture."""
     contents = io.BytesIO(base64.b64decode(encoded))
     if kind == "image/png":
-        return np.ravel(Image.open(contents)).tolist()
+        return list(Image.open(contents).tobytes())
     with wave.open(contents) as sound:
         return np.frombuffer(sound.readframes(sound.getnframes()), np.int16).tolist()
 

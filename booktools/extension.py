@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from . import cells, downloads, reflow, repository, search, terms
+from . import cells, downloads, experiment, reflow, repository, search, terms
 
 HERE = Path(__file__).parent
 
@@ -25,6 +25,7 @@ def write_assets(app: Sphinx) -> None:
     # The bundle's own `_` would collide with the page's, were it not inside a function.
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     (static / "vega.js").write_text(f"(function(){{\n{bundle}\n}})();", "utf-8")
+    experiment.write_stimuli(static)
 
 
 def prepare_page(app: Sphinx, name: str, source: list[str]) -> None:
@@ -44,6 +45,10 @@ def finish_page(app: Sphinx, name: str, template: str, context: Any, tree: Any) 
     context["body"] = str(body)
     if body.select_one("figure.chart"):
         for script in ["vega.js", "layout.js", "charts.js"]:
+            app.add_js_file(script, loading_method="defer")
+    if body.select_one(".experiment"):
+        app.add_css_file("experiment.css")
+        for script in ["experiment-design.js", "experiment.js"]:
             app.add_js_file(script, loading_method="defer")
 
 

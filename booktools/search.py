@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup, Tag
 HEADINGS = ["h1", "h2", "h3", "h4"]
 PASSAGES = "section p, section tr, .cell_input pre"
 # Solutions would be given away by an excerpt, and a row or a list of links is indexed whole.
-LEFT_OUT = "details, .cell_output, .toctree-wrapper, td, th"
+LEFT_OUT = "details, .cell_output, .experiment, .toctree-wrapper, td, th"
 GREEK = "αβγδεηθκλμνπρστφχωΔΣΦΩ"
 GREEK_NAMES = (
     "alpha beta gamma delta epsilon eta theta kappa lambda mu nu pi rho sigma tau phi chi omega"

@@ -6,7 +6,7 @@ from types import ModuleType
 from . import sound
 from ._checks import DataWarning
 from .categories import Categories
-from .data import datasets
+from .data import datasets, experiment
 from .data._reader import read_table
 from .data.normalise import normalise
 from .draws import difference, summarise
@@ -50,6 +50,7 @@ __all__ = [
     "difference",
     "empirical_overlap",
     "euclidean",
+    "experiment",
     "find_outliers",
     "fit_beliefs",
     "fit_mmo",

@@ -25,7 +25,7 @@ BURST = 3  # how long the lips' release lasts
 LOUDNESS = 0.08  # the root mean square of every vowel, where a loudspeaker's limit is 1
 
 # Formants F1 to F5, and their bandwidths.
-LIPS = np.array([200, 1100, 2150, 3300, 4300])  # as the lips part
+LIPS = np.array([220, 1600, 2300, 3300, 4300])  # as the lips part
 EE = np.array([310, 2100, 2800, 3400, 4300])  # the start of the vowel in "beer"
 ER = np.array([450, 1350, 1700, 3300, 4300])  # and its end
 BANDWIDTHS = np.array([70, 90, 130, 200, 250])
@@ -67,6 +67,10 @@ class Sound:
             file.writeframes(np.round(self.samples * 32767).astype(np.int16).tobytes())
         return contents.getvalue()
 
+    def url(self) -> str:
+        """The whole sound as an address, for the `src` of a web page's `<audio>`."""
+        return "data:audio/wav;base64," + base64.b64encode(self.wav()).decode()
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a WAV file, which Praat and any player can open."""
         path = Path(path).expanduser()
@@ -76,10 +80,9 @@ class Sound:
 
     def _repr_html_(self) -> str:
         label = html.escape(self.label)
-        address = "data:audio/wav;base64," + base64.b64encode(self.wav()).decode()
         return (
             f'<div class="sound tex2jax_ignore"><div>{label}</div>'
-            f'<audio controls aria-label="{label}" src="{address}"></audio></div>'
+            f'<audio controls aria-label="{label}" src="{self.url()}"></audio></div>'
         )
 
 
@@ -98,7 +101,7 @@ def resonate(source: np.ndarray, frequency: ArrayLike, bandwidth: ArrayLike) -> 
 
 def voicing(time: np.ndarray, length: float, f0: float) -> np.ndarray:
     """The vocal folds' buzz: a pulse at time 0, and another in each period of `f0`."""
-    pitch = f0 * np.interp(time, [0, length], [1.02, 0.98])  # a voice falls a little
+    pitch = f0 * np.interp(time, [0, length], [1.06, 0.94])  # a voice falls through a word
     cycles = np.cumsum(pitch) / RATE
     cycles -= np.interp(0, time, cycles)
     # Harmonics that all peak at the start of each cycle add up to a train of pulses.
@@ -153,7 +156,7 @@ def syllable(
     vowel_length : float
         From the start of voicing to its end: 50 to 1,000 ms.
     f0 : float
-        The pitch at the middle of the vowel: 70 to 300 Hz.
+        The vowel's mean pitch: 70 to 300 Hz. It falls from 6% above this to 6% below.
     label : str, optional
         The player's text. By default it gives the VOT and the vowel length.
     seed : int or Generator
@@ -176,13 +179,13 @@ def syllable(
 
     # The source: a burst of noise, weaker noise until the VOT, and then the voice.
     noise = np.random.default_rng(seed).normal(size=len(time))
-    burst = 2.0 * noise * ((0 <= time) & (time < BURST))
-    aspiration = 0.2 * noise * ((BURST <= time) & (time < vot))
+    burst = 3 * noise * ((0 <= time) & (time < BURST))
+    aspiration = 0.6 * noise * ((BURST <= time) & (time < vot))
     source = burst + aspiration + voicing(time - vot, vowel_length, f0)
 
     # The filter: the formants leave the lips' values quickly, and then glide through the vowel.
-    glide = np.interp(time, [0.35 * end, 0.85 * end], [0, 1])
-    closure = np.exp(-np.maximum(time, 0) / 14)
+    glide = np.interp((time - vot) / vowel_length, [0.35, 0.85], [0, 1])
+    closure = np.exp(-np.maximum(time, 0) / 9)
     formants = EE + np.outer(glide, ER - EE) + np.outer(closure, LIPS - EE)
     bandwidths = np.tile(BANDWIDTHS, (len(time), 1))
     bandwidths[time < vot, 0] = 300  # open vocal folds damp F1
@@ -213,7 +216,7 @@ def vowel(
     duration : float
         50 to 1,000 ms.
     f0 : float
-        The pitch at the middle of the vowel: 70 to 300 Hz.
+        The vowel's mean pitch: 70 to 300 Hz. It falls from 6% above this to 6% below.
     label : str, optional
         The player's text. By default it gives the two formants.
 

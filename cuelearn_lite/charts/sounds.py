@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -19,6 +20,8 @@ TOP = 4000  # Hz
 WINDOW = 8  # ms: short enough to show each pulse, and so the formants and not the harmonics
 DYNAMIC_RANGE = 55  # dB from black to white
 SPAN_COLOURS = {"VOT": COLOURS["VOT"], "vowel length": COLOURS["VL"]}
+# The two names run away from the start of voicing, so that they cannot collide: (edge, align, dx).
+NAME_PLACES: dict[str, Any] = {"VOT": ("end", "right", -2), "vowel length": ("time", "left", 4)}
 
 
 def decibels(sound: Sound) -> np.ndarray:
@@ -78,11 +81,9 @@ def _panel(sound: Sound, longest: float, peak: float, width: int) -> alt.VConcat
         times = {"time": start - SILENCE, "end": end - SILENCE}
         span = alt.Chart({"values": [times]}).encode(x)
         wave.insert(0, span.mark_rect(color=shade, opacity=0.25).encode(x2="end:Q"))
-        # The two names run away from the start of voicing, so that they cannot collide.
-        side = {"align": "right", "dx": -2} if name == "VOT" else {"align": "left", "dx": 4}
-        text = span.mark_text(text=name, baseline="bottom", fontSize=12, **side)
-        text = text.transform_calculate(time="datum.end" if name == "VOT" else "datum.time")
-        wave.append(text.encode(y=alt.value(-2)))
+        edge, align, dx = NAME_PLACES[name]
+        text = span.mark_text(text=name, align=align, dx=dx, baseline="bottom", fontSize=12)
+        wave.append(text.transform_calculate(time=f"datum.{edge}").encode(y=alt.value(-2)))
         edges = alt.Chart(inline(pd.DataFrame({"time": times.values()})))
         spectrum.insert(1, edges.mark_rule(color=shade, strokeWidth=1.5).encode(x))
     for name, frequency in sound.formants.items():

@@ -13,7 +13,7 @@ from statistics import median
 import pandas as pd
 
 import cuelearn_lite as cl
-from cuelearn_lite.overlap._sampler.diagnostics import mixing
+from cuelearn_lite._mixing import mixing
 
 from .timing import Row
 

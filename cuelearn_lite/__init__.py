@@ -5,6 +5,7 @@ from types import ModuleType
 
 from . import sound
 from ._checks import DataWarning
+from ._mixing import ConvergenceWarning
 from .categories import Categories
 from .data import datasets, experiment
 from .data._reader import read_table
@@ -17,10 +18,11 @@ from .learning.training import cue_weight, learn, update_mixture
 from .observer.adapter import IdealAdapter
 from .observer.beliefs import BeliefFit, fit_beliefs
 from .observer.ideal import IdealObserver, simulate_listener
+from .observer.listeners import ListenersFit, fit_listeners
 from .observer.psychometric import PsychometricFit, fit_psychometric
 from .outliers import find_outliers
 from .overlap.empirical import empirical_overlap
-from .overlap.fit import ConvergenceWarning, MMOFit
+from .overlap.fit import MMOFit
 from .overlap.measures import bhattacharyya, bhattacharyya_kde, euclidean, pillai
 from .overlap.mmo import fit_mmo, load_mmo
 from .overlap.priors import Priors
@@ -35,6 +37,7 @@ __all__ = [
     "IdealAdapter",
     "IdealObserver",
     "Learners",
+    "ListenersFit",
     "MMOFit",
     "Priors",
     "PsychometricFit",
@@ -53,6 +56,7 @@ __all__ = [
     "experiment",
     "find_outliers",
     "fit_beliefs",
+    "fit_listeners",
     "fit_mmo",
     "fit_psychometric",
     "learn",

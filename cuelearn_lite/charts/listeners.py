@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import as_list, choice, levels_of, require_columns
+from ..observer.listeners import ListenersFit
 from ..observer.psychometric import PsychometricFit
 from ._layout import by_group, in_panels, panel_columns, x_numbers, y_numbers
 from ._measures import ENDS, span_of
@@ -138,6 +139,14 @@ def _mean_curve(fit: PsychometricFit, cells: pd.DataFrame, steps: pd.DataFrame) 
     return steps.assign(p=p.to_numpy().reshape(len(steps), -1).mean(axis=1))
 
 
+def _each_listener(fit: PsychometricFit | ListenersFit) -> PsychometricFit:
+    """The listeners' own curves, from either kind of fit."""
+    if isinstance(fit, ListenersFit):
+        fit._warn()
+        return fit._individual
+    return fit
+
+
 def _cells_of(fit: PsychometricFit, listeners: Sequence[Any] | None) -> pd.DataFrame:
     """The fit's cells, for these listeners or for all."""
     if listeners is None:
@@ -151,7 +160,7 @@ def _cells_of(fit: PsychometricFit, listeners: Sequence[Any] | None) -> pd.DataF
 
 
 def psychometric(
-    fit: PsychometricFit, listeners: Sequence[Any] | None = None, **titles: str
+    fit: PsychometricFit | ListenersFit, listeners: Sequence[Any] | None = None, **titles: str
 ) -> Any:
     """Fitted curves along the first cue, over the responses, with a panel per listener.
 
@@ -166,6 +175,7 @@ def psychometric(
     >>> [row["p"] for row in chart.data["values"] if row["kind"] == "seen"]
     [0.05, 0.45, 1.0]
     """
+    fit = _each_listener(fit)
     cells = _cells_of(fit, listeners)
     if (count := len(labels(cells, fit.by).categories)) > MAX_LISTENERS:
         raise ValueError(f"There are {count} listeners: pick up to {MAX_LISTENERS}.")
@@ -208,7 +218,7 @@ def _term_panel(
 
 
 def listener_intervals(
-    fit: PsychometricFit,
+    fit: PsychometricFit | ListenersFit,
     terms: str | Sequence[str],
     limits: tuple[float, float] | None = None,
     x_title: str | None = None,
@@ -225,6 +235,7 @@ def listener_intervals(
     >>> round(cl.charts.listener_intervals(fit, "boundary").data["values"][0]["estimate"])
     20
     """
+    fit = _each_listener(fit)
     terms, found = as_list(terms), fit.estimates
     if not terms:
         raise ValueError("Name at least one term to draw.")

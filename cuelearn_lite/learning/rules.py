@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._compiled import compiled_loop
-from ._exp import exp
+from .._exp import exp
 
 LEAST_PHI = 1e-60  # a loser's φ shrinks on every trial, and must not reach 0
 LEAST_WEIGHT = 1e-12  # if every raw weight vanishes, the cues share equally

@@ -34,13 +34,17 @@ class Findings(NamedTuple):
         return cls(obstacle, lapse_held, separated, np.full((listeners, 2, len(FLOORS)), np.nan))
 
 
+def lacks_a_slope(counts: Counts) -> np.ndarray:
+    """Whether, among each listener's stimuli, a cue is constant or follows from the others."""
+    x, _, n = counts
+    return np.linalg.eigvalsh((x * n[:, None]) @ x.mT)[:, 0] / n.sum(axis=1) < 1e-10
+
+
 def obstacles(counts: Counts) -> np.ndarray:
     """Why each listener cannot be fitted, or "" if they can."""
-    x, k, n = counts
-    positives, trials = k.sum(axis=1), n.sum(axis=1)
-    least_variance = np.linalg.eigvalsh((x * n[:, None]) @ x.mT)[:, 0] / trials
+    positives, trials = counts.k.sum(axis=1), counts.n.sum(axis=1)
     return np.select(
-        [(positives == 0) | (positives == trials), least_variance < 1e-10],
+        [(positives == 0) | (positives == trials), lacks_a_slope(counts)],
         ["one response throughout", "a cue was constant, or followed from the others"],
         "",
     )

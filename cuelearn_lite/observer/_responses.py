@@ -1,15 +1,52 @@
 """From a table of trials, or of counts, to the arrays that the listener fits work on."""
 
+import re
+import warnings
 from collections.abc import Iterator
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from .._checks import refuse_reserved, require_columns, short, usable_rows
-from .curve import Counts
-from .terms import Scales
+from .._checks import DataWarning, refuse_reserved, require_columns, short, usable_rows
+from .curve import MAX_LAPSE, Counts
+from .terms import Scales, term_names
 
+LISTENER_COLUMN = re.compile(
+    r"(?i)(listener|subj(ect)?|participant|part(?=.?id)|observer)[ _.]?(id|nr|no)?"
+)
 RESERVED = ["k", "n", "p", "term", "estimate", "lower", "upper", "note", "log_likelihood"]
+
+
+def check_options(cues: list[str], by: list[str], lapse: object, floor: object) -> None:
+    """Refuse an impossible lapse rate or floor, and names that the results need."""
+    if lapse != "fit" and not (isinstance(lapse, Real) and 0 <= lapse <= MAX_LAPSE):
+        raise ValueError(f'lapse must be "fit" or a rate from 0 to {MAX_LAPSE}, not {lapse!r}.')
+    if floor is not None and not (isinstance(floor, Real) and 0 <= floor < 1):
+        raise ValueError(f"floor must be a rate from 0 to below 1, such as 0.5, not {floor!r}.")
+    refuse_reserved(cues, term_names(cues)[len(cues) :])
+    refuse_reserved([*cues, *by], ["intercept", "lapse"])
+
+
+def warn_if_pooled(data: pd.DataFrame, by: list[str]) -> None:
+    """Point to `fit_listeners` if one curve is to be fitted to several people's trials."""
+    for name in data.columns.drop_duplicates(keep=False):
+        if name not in by and LISTENER_COLUMN.fullmatch(str(name)):
+            people = (
+                data.groupby(by, observed=True)[name].nunique().max()
+                if by
+                else data[name].nunique()
+            )
+            if people > 2:
+                warnings.warn(
+                    f"This pools the trials of {people:,} listeners (column {name!r}), so its "
+                    "intervals may be far too narrow and its slopes too shallow. Use "
+                    f"fit_listeners(..., listener={name!r}), or add {name!r} to `by`. To pool "
+                    "on purpose, drop that column.",
+                    DataWarning,
+                    stacklevel=3,
+                )
+                return
 
 
 def _is_positive(responses: pd.Series, positive: object) -> pd.Series:
@@ -138,3 +175,9 @@ def tidy(
     table["term"] = terms * len(listeners)
     table[["estimate", "lower", "upper"]] = ends.reshape(-1, 3)
     return table.assign(note=notes.ravel().tolist())
+
+
+def printed(estimates: pd.DataFrame, max_rows: int) -> str:
+    """A table of estimates as text, with its notes if there are any."""
+    table = estimates if estimates["note"].any() else estimates.drop(columns="note")
+    return table.to_string(index=False, max_rows=max_rows, float_format="{:.3g}".format)

@@ -4,7 +4,7 @@ A curve's parameters θ are its intercept, its slope per SD of each cue, and its
 Arrays hold many curves at once, one to a row.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,14 +42,33 @@ def chance(floor: float) -> float:
     return floor or 0.5
 
 
+def lapse_rate(unbounded: Any) -> Any:
+    """λ, from 0 to its limit, for a number on a scale with no ends. At 0 it is about 0.015."""
+    return MAX_LAPSE / (1 + np.exp(3.5 - unbounded))
+
+
+def both_probabilities(
+    yes: Any, no: Any, lapse: Any, floor: float, guess: float
+) -> tuple[Any, Any]:
+    """P(positive) and P(negative), given the logistic curve's own two, and a guess's chance.
+
+    A share λ of trials are guesses, and on the rest the curve rises from `floor`. The second is 1
+    minus the first, but a subtraction would round it to 0 where the curve is steep.
+    """
+    height = (1 - lapse) * (1 - floor)
+    p = floor + lapse * (guess - floor) + height * yes
+    q = lapse * (1 - guess) + height * no
+    return p, q
+
+
 def response_probability(
     log_odds: np.ndarray, lapse: float | np.ndarray, floor: float = 0.0
 ) -> np.ndarray:
     """P(positive): a guess on a share λ of trials, and on the rest a logistic rise from `floor`."""
     from scipy.special import expit
 
-    attentive = floor + (1 - floor) * expit(log_odds)
-    return lapse * chance(floor) + (1 - lapse) * attentive
+    yes = expit(log_odds)
+    return both_probabilities(yes, 1 - yes, lapse, floor, chance(floor))[0]
 
 
 def log_likelihood(theta: np.ndarray, counts: Counts, floor: float = 0.0) -> Quadratic:
@@ -60,10 +79,7 @@ def log_likelihood(theta: np.ndarray, counts: Counts, floor: float = 0.0) -> Qua
     odds = np.exp(np.clip(log_odds, -100, 100))
     no = 1 / (1 + odds)
     yes = odds * no
-    # q is 1 − p, but a subtraction would round it to 0 where the curve is steep.
-    height = (1 - lapse) * (1 - floor)
-    p = floor + lapse * (chance(floor) - floor) + height * yes
-    q = lapse * (1 - chance(floor)) + height * no
+    p, q = both_probabilities(yes, no, lapse, floor, chance(floor))
     misses = n - k
     value = np.vecdot(k, np.log(p)) + np.vecdot(misses, np.log(q))
 
@@ -72,7 +88,7 @@ def log_likelihood(theta: np.ndarray, counts: Counts, floor: float = 0.0) -> Qua
     score = k_over_p - misses_over_q
     curvature = k_over_p / p + misses_over_q / q
     logistic_slope = yes * no
-    p_by_odds = height * logistic_slope
+    p_by_odds = (1 - lapse) * (1 - floor) * logistic_slope
     p_by_lapse = (chance(floor) - floor) - (1 - floor) * yes
 
     gradient = np.empty(theta.shape)

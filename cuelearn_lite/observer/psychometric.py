@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, refuse_reserved, require_columns, short, usable_rows
+from .._checks import as_list, require_columns, short, usable_rows
 from . import _notes
 from ._optimise.peaks import Likelihood, find_peaks
 from ._optimise.profile import normal_quantile, profile_intervals
-from ._responses import batches, tally, tidy
+from ._responses import batches, check_options, printed, tally, tidy, warn_if_pooled
 from .curve import LAPSE, MAX_LAPSE, response_probability
 from .terms import intercepts_and_slopes, term_names
 
@@ -71,8 +70,7 @@ class PsychometricFit:
     def __repr__(self) -> str:
         curves = f"{len(self.curves):,} psychometric curve{'s' * (len(self.curves) > 1)}"
         head = f"{curves} from {self.cells.n.sum():,} trials ({self.dropped:,} rows left out)"
-        table = self.estimates if self.estimates.note.any() else self.estimates.drop(columns="note")
-        return f"{head}\n{table.to_string(index=False, max_rows=12, float_format='{:.3g}'.format)}"
+        return f"{head}\n{printed(self.estimates, max_rows=12)}"
 
 
 def fit_psychometric(
@@ -103,7 +101,8 @@ def fit_psychometric(
         The label whose probability is modelled. Not needed for booleans or 0/1.
     by : str or list of str, optional
         Fit a curve for each listener (or condition) that these columns name. By default all
-        trials are pooled, and the intervals then ignore differences between listeners.
+        trials are pooled, and the intervals then ignore differences between listeners: for
+        claims about a population, or to compare groups, use `fit_listeners`.
     trials : str, optional
         The column that counts each cell's trials.
     lapse : "fit" or float
@@ -150,14 +149,10 @@ def fit_psychometric(
     1  boundary     19.49  17.15  21.82
     """
     cues, by, z = as_list(cues), as_list(by), normal_quantile(level)
-    if lapse != "fit" and not (isinstance(lapse, Real) and 0 <= lapse <= MAX_LAPSE):
-        raise ValueError(f'lapse must be "fit" or a rate from 0 to {MAX_LAPSE}, not {lapse!r}.')
-    if floor is not None and not (isinstance(floor, Real) and 0 <= floor < 1):
-        raise ValueError(f"floor must be a rate from 0 to below 1, such as 0.5, not {floor!r}.")
+    check_options(cues, by, lapse, floor)
     listeners, cells, dropped = tally(data, cues, response, positive, by, trials)
+    warn_if_pooled(data, by)
     terms = term_names(cues)
-    refuse_reserved(cues, terms[len(cues) :])
-    refuse_reserved([*cues, *by], ["intercept", "lapse"])
     _notes.refuse_responses_below(floor or 0.0, cells)
 
     lapses = (0.0, MAX_LAPSE) if lapse == "fit" else (float(lapse), float(lapse))

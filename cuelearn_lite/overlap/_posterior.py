@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from .._mixing import mixing
 from ._sampler import diagnostics
 
 LAST = 25  # draws a chain for which every grouping's effects are stored, for `replicate`
@@ -52,7 +53,7 @@ class Posterior:
     @cached_property
     def mixing(self) -> pd.DataFrame:
         """Each parameter's `ess_bulk` and `r_hat`, which are slow enough to be worth keeping."""
-        return diagnostics.mixing(diagnostics.parameters(self))
+        return mixing(diagnostics.parameters(self))
 
     def select(self, chain: np.ndarray, draw: np.ndarray, last: bool = False) -> "Posterior":
         """Some draws, along one axis. If all are among the `last`, every grouping has effects."""

@@ -13,6 +13,7 @@ import pandas as pd
 
 from .._checks import MAX_ROWS, as_list, whole_number
 from .._draw_tables import draw_table
+from .._mixing import ConvergenceWarning, converged
 from . import _storage
 from ._model.design import Model
 from ._model.grid import By, build_grid
@@ -24,10 +25,6 @@ from .measures import Measures, named_measures
 from .priors import Priors
 
 SIMULATED_DRAWS = 200  # used by default when a measure needs tokens, which are slow to simulate
-
-
-class ConvergenceWarning(UserWarning):
-    """A fit's chains have not converged, so its results cannot be trusted."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +80,7 @@ class MMOFit:
     @property
     def converged(self) -> bool:
         """Whether every R-hat is at most 1.01 and every bulk effective sample size at least 400."""
-        return diagnostics.converged(self.posterior.mixing)
+        return converged(self.posterior.mixing)
 
     def diagnostics(self) -> pd.DataFrame:
         """A row per fixed effect, SD and correlation, with its summary, ESS and R-hat."""

@@ -1,6 +1,6 @@
-"""Name the model's parameters, and judge whether their chains have converged."""
+"""Name the model's parameters, and tabulate how well their chains have mixed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -9,10 +9,6 @@ import pandas as pd
 
 if TYPE_CHECKING:
     from .._posterior import Posterior
-
-# The limits that Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) recommend for four chains.
-MAX_R_HAT = 1.01
-MIN_ESS = 400
 
 
 def parameters(posterior: "Posterior") -> dict[str, np.ndarray]:
@@ -43,18 +39,6 @@ def _correlations(label: str, names: Sequence[str], R: np.ndarray) -> dict[str, 
     return {f"{label}__{names[i]}__{names[j]}": R[..., i, j] for i, j in pairs}
 
 
-def mixing(named: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """Each parameter's bulk effective sample size and rank-normalised split R-hat."""
-    from arviz_stats.base import array_stats
-
-    values = np.stack(list(named.values()))
-    # R-hat compares chains, so a lone chain is compared with itself, half against half.
-    half = values.shape[2] // 2
-    several = values if values.shape[1] > 1 else values[..., : 2 * half].reshape(-1, 2, half)
-    ess = array_stats.ess(values, method="bulk")
-    return pd.DataFrame({"ess_bulk": ess, "r_hat": array_stats.rhat(several)})
-
-
 def diagnostics(posterior: "Posterior") -> pd.DataFrame:
     """A row for each parameter: its mean, SD, 95% interval, effective sample sizes and R-hat."""
     from arviz_stats.base import array_stats
@@ -67,8 +51,3 @@ def diagnostics(posterior: "Posterior") -> pd.DataFrame:
     table = table.join(posterior.mixing)
     table.insert(6, "ess_tail", array_stats.ess(values, method="tail", prob=(0.05, 0.95)))
     return table
-
-
-def converged(table: pd.DataFrame) -> bool:
-    """Whether every parameter has R-hat ≤ 1.01 and bulk ESS ≥ 400. A missing value fails."""
-    return bool(((table["r_hat"] <= MAX_R_HAT) & (table["ess_bulk"] >= MIN_ESS)).all())

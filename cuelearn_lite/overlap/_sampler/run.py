@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from ..._checks import whole_number
+from ..._mixing import converged
 from ..._parallel import progress, run_jobs
 from .._posterior import Posterior, join
 from ..priors import Priors
 from .cells import reduce
-from .diagnostics import converged
 from .inputs import Design
 
 # Draws a chain before convergence is first judged. Fewer would often pass, but would leave the ends

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from cuelearn_lite._mixing import converged, mixing
 from cuelearn_lite.overlap._posterior import Posterior
-from cuelearn_lite.overlap._sampler.diagnostics import converged, diagnostics, mixing, parameters
+from cuelearn_lite.overlap._sampler.diagnostics import diagnostics, parameters
 
 NOISE = np.random.default_rng(0).normal(size=(4, 5000))
 

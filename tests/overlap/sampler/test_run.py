@@ -10,8 +10,8 @@ import statsmodels.api as sm
 from scipy import stats
 
 import cuelearn_lite as cl
+from cuelearn_lite._mixing import converged
 from cuelearn_lite.overlap._sampler import run
-from cuelearn_lite.overlap._sampler.diagnostics import converged
 from cuelearn_lite.overlap._sampler.inputs import Design, Grouping, Predictor
 
 REFERENCE = Path(__file__).parents[2] / "reference"

@@ -1,0 +1,112 @@
+"""From draws of θ to the tables of a `ListenersFit`. Draws start with the axes (chain, draw)."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from .._draw_tables import draw_table
+from . import _notes
+from ._responses import tidy
+from ._study import Study
+from .curve import LAPSE, lapse_rate
+from .psychometric import PsychometricFit
+from .terms import intercepts_and_slopes, term_names, term_values
+
+
+def _with_lapse_rate(study: Study, theta: np.ndarray) -> np.ndarray:
+    """θ as `curve.py` has it, with λ itself in the last place."""
+    if study.lapse is None:
+        return np.concatenate([theta[..., :LAPSE], lapse_rate(theta[..., LAPSE:])], axis=-1)
+    return np.insert(theta, theta.shape[-1], study.lapse, axis=-1)
+
+
+def _term_draws(study: Study, theta: np.ndarray) -> np.ndarray:
+    """Every term, (curve, term, draw), with the chains end to end."""
+    theta = _with_lapse_rate(study, theta)
+    values = term_values(theta.reshape(-1, theta.shape[-1]), study.scales)
+    return np.moveaxis(values.reshape(-1, theta.shape[2], values.shape[1]), 0, -1)
+
+
+def _intervals(draws: np.ndarray, level: float) -> np.ndarray:
+    """The median, lower end and upper end, which replace the last axis."""
+    tail = (1 - level) / 2
+    return np.moveaxis(np.quantile(np.sort(draws), [0.5, tail, 1 - tail], axis=-1), 0, -1)
+
+
+def _curves(
+    study: Study,
+    labels: pd.DataFrame,
+    owner: np.ndarray,
+    theta: np.ndarray,
+    level: float,
+    prior_sd: float,
+) -> PsychometricFit:
+    """A curve for each row of `labels`. `owner` gives the row that each listener's curve is in."""
+    terms = term_names(study.cues)
+    findings = _notes.Findings.blank(len(labels))
+    findings.obstacle[:] = ""
+    findings.lapse_held[:] = study.lapse_held
+    ends = _intervals(_term_draws(study, theta), level)
+    ends, notes = _notes.annotate(ends, study.cues, findings)
+
+    # Where the responses set only a lower limit, a slope stays nearly as uncertain as its prior.
+    slopes = slice(1, 1 + len(study.cues))
+    unlimited = theta[..., slopes].std(axis=(0, 1)) > prior_sd / 4
+    notes[:, : len(study.cues)][unlimited] = (
+        "a step fits about as well: the prior limits this slope"
+    )
+    _, k, n, starts = study.counts
+    positives, trials = (np.bincount(owner, np.add.reduceat(a, starts[:-1])) for a in (k, n))
+    notes[(positives == 0) | (positives == trials)] = "one response throughout"
+
+    estimates = tidy(labels, terms, ends, notes)
+    if study.lapse is not None and not study.lapse_held:
+        estimates = estimates[estimates["term"] != "lapse"].reset_index(drop=True)
+    middle = _with_lapse_rate(study, np.median(theta, axis=(0, 1)))
+    values = np.column_stack([*intercepts_and_slopes(middle, study.scales), middle[:, LAPSE]])
+    curves = labels.join(pd.DataFrame(values, columns=["intercept", *study.cues, "lapse"]))
+    by = list(labels)
+    return PsychometricFit(
+        estimates, study.cells, curves, study.cues, by, study.dropped, study.floor
+    )
+
+
+def typical_curves(
+    study: Study, beta: np.ndarray, level: float, prior_sd: float
+) -> PsychometricFit:
+    """The typical listener in each condition."""
+    return _curves(study, study.conditions, study.condition, beta, level, prior_sd)
+
+
+def individual_curves(
+    study: Study, theta: np.ndarray, level: float, prior_sd: float
+) -> PsychometricFit:
+    """Each listener in each of their conditions."""
+    return _curves(study, study.curves, np.arange(len(study.curves)), theta, level, prior_sd)
+
+
+def parameters(study: Study, beta: np.ndarray) -> pd.DataFrame:
+    """A table of draws of the typical listener's terms."""
+    values = dict(zip(term_names(study.cues), _term_draws(study, beta).swapaxes(0, 1), strict=True))
+    if study.lapse is not None:
+        del values["lapse"]
+    chain, draw = np.indices(beta.shape[:2]).reshape(2, -1)
+    return draw_table(study.conditions, chain, draw, values)
+
+
+def spread(study: Study, covariances: np.ndarray, level: float) -> pd.DataFrame:
+    """The SDs, in the cues' own units, and the correlations, at each level."""
+    size = covariances.shape[-1]
+    names = ["intercept", *study.cues, "logit_lapse"][:size]
+    units = [1, *study.scales.unit[0], 1]
+    rows = []
+    by_level = covariances.reshape(-1, *covariances.shape[2:]).transpose(1, 2, 3, 0)
+    for source, omega in zip(["between", "within"], by_level, strict=False):
+        sd = np.sqrt(omega.diagonal().T)  # (θ, draw)
+        for i, name in enumerate(names):
+            rows.append([source, f"sd_{name}", *_intervals(sd[i] / units[i], level)])
+        for i, j in combinations(range(1 + len(study.cues)), 2):
+            correlation = omega[i, j] / (sd[i] * sd[j])
+            rows.append([source, f"cor_{names[i]}_{names[j]}", *_intervals(correlation, level)])
+    return pd.DataFrame(rows, columns=["source", "term", "estimate", "lower", "upper"])

@@ -36,7 +36,8 @@ def test_onzes_speakers_each_have_one_gender_and_birth_year():
     assert speakers["gender"].value_counts().to_dict() == {"women": 225, "men": 256}
     assert (speakers["birth_year"].min(), speakers["birth_year"].max()) == (1864, 1982)
     f2 = tokens.pivot_table("F2", "vowel", "gender", observed=True)
-    assert (f2["women"] > f2["men"]).all() and (f2.loc["FLEECE"] > f2.loc["THOUGHT"] + 900).all()
+    assert (f2["women"] > f2["men"]).all()
+    assert (f2.idxmax() == "FLEECE").all() and (f2.idxmin() == "THOUGHT").all()
 
 
 def test_an_unknown_dialect_or_corpus_lists_the_known():

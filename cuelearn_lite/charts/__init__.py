@@ -12,6 +12,7 @@ from .histograms import cue_histograms
 from .learning import mixture_scrubber, population
 from .listeners import listener_intervals, psychometric, response_curves
 from .posterior import predictive_check, spaghetti, trace
+from .ribbons import ribbon
 from .sounds import spectrogram
 from .style import COLOURS, age_slider, colour, setup, slider
 from .vowels import ellipse_plot, summarise_clouds, vowel_plot
@@ -35,6 +36,7 @@ __all__ = [
     "predictive_check",
     "psychometric",
     "response_curves",
+    "ribbon",
     "rule_curves",
     "scatter",
     "setup",

@@ -14,9 +14,12 @@ MAX_PANELS = 200
 AROUND_THE_DATA = alt.Scale(zero=False, padding=10, nice=False)
 
 
-def x_numbers(field: str, title: str, scale: Any = alt.Undefined) -> alt.X:
+def x_numbers(
+    field: str, title: str, scale: Any = alt.Undefined, format: Any = alt.Undefined
+) -> alt.X:
     """A horizontal axis of numbers, which leaves out labels that would touch."""
     axis = alt.Axis(tickCount=7, labelOverlap=True, labelSeparation=6, labelFlush=False)
+    axis.format = format
     return alt.X(f"{field}:Q", title=title_text(title), scale=scale, axis=axis)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, levels_of, require_columns, short
+from .._checks import as_list, cell_numbers, levels_of, require_columns, short
 
 Columns = str | Sequence[str] | None
 
@@ -66,10 +66,19 @@ def chart_rows(
     return rows
 
 
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Two kinds of row in one table, which panels need, with the labels' order kept."""
+    rows = pd.concat([first, second], ignore_index=True)
+    for field in second.select_dtypes("category").columns.intersection(first.columns):
+        levels = dict.fromkeys(levels_of(first[field]) + levels_of(second[field]))
+        rows[field] = pd.Categorical(rows[field], list(levels))
+    return rows
+
+
 def refuse_repeats(table: pd.DataFrame, *columns: Columns) -> None:
     """Refuse rows that these columns do not tell apart, since one would hide another."""
     keys = list(dict.fromkeys(name for names in columns for name in as_list(names)))
     if table.duplicated(keys).any():
-        groups = table.select_dtypes(exclude=float).groupby([table[key].array for key in keys])
+        groups = table.select_dtypes(exclude=float).groupby(cell_numbers(table, keys))
         others = [name for name, count in groups.nunique().max().items() if count > 1]
         raise ValueError(f"Several rows have the same {keys}. They differ in {others or 'value'}.")

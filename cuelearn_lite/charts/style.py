@@ -27,6 +27,8 @@ COLOURS = {
     "ɛ": RED,
     "oral": GREEN,
     "nasal": PURPLE,
+    "women": PURPLE,
+    "men": GREEN,
     "modelled": INK,
     "empirical": ORANGE,
 }

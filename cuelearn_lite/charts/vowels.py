@@ -18,10 +18,10 @@ from .._checks import (
     whole_number,
 )
 from ..outliers import screen
-from ._layout import MAX_PANELS, in_panels, panel_columns, x_numbers, y_numbers
-from ._rows import chart_rows
+from ._layout import MAX_PANELS, in_panels, once, panel_columns, readout, x_numbers, y_numbers
+from ._rows import chart_rows, label_text, stacked
 from ._text import title_text, with_unit
-from .style import COLOURS, INK, PALETTE, colour
+from .style import COLOURS, INK, PALETTE, colour, slider
 
 MAX_ELLIPSES = 5000
 
@@ -135,15 +135,6 @@ def _absences(clouds: pd.DataFrame) -> pd.Series:
     return pd.Series(notes, dtype=object)
 
 
-def _stacked(clouds: pd.DataFrame, dots: pd.DataFrame) -> pd.DataFrame:
-    """Both kinds of row in one table, which panels need, with the labels' order kept."""
-    rows = pd.concat([clouds, dots], ignore_index=True)
-    for field in dots.select_dtypes("category"):
-        levels = dict.fromkeys(levels_of(clouds[field]) + levels_of(dots[field]))
-        rows[field] = pd.Categorical(rows[field], list(levels))
-    return rows
-
-
 def _plot_rows(
     summary: pd.DataFrame,
     tokens: pd.DataFrame | None,
@@ -161,10 +152,24 @@ def _plot_rows(
         rows["absent"] = absences
     if tokens is not None:
         dots = chart_rows(tokens, {"panel": by, "category": contrast}, {"y": a, "x": b})
-        rows = _stacked(rows, dots)
+        rows = stacked(rows, dots)
     for field in shape:  # five digits are finer than any screen, and keep a notebook small
         rows[field] = rows[field].map("{:.5g}".format).astype(float)
     return rows
+
+
+def _positions(summary: pd.DataFrame, column: str) -> tuple[pd.Series, list[alt.Parameter]]:
+    """Each ellipse's place on a slider through a numeric column, and the slider's parameters."""
+    numbers = chart_rows(summary, {}, {"value": column})["value"]
+    values = np.unique(numbers)
+    if len(values) < 2 or not np.isfinite(values).all():
+        raise ValueError(f"A slider needs two or more values of {column!r}, and no blanks.")
+    texts = [label_text(float(f"{value:.6g}")) for value in values]
+    parameters = [
+        slider("position", 0, len(values) - 1, 1, 0, column),
+        alt.param(name="position_label", expr=f"{texts}[position]"),
+    ]
+    return pd.Series(values.searchsorted(numbers)), parameters
 
 
 def _layers(
@@ -181,6 +186,8 @@ def _layers(
         _category_colour(categories, contrast, named),
     )
     clouds = base.transform_filter("isValid(datum.cloud)")
+    if "position" in rows:
+        clouds = clouds.transform_filter("datum.position == position")
     outlines = _outlines(clouds, radius)
     if dash:
         legend = alt.Legend(symbolType="stroke", symbolStrokeColor="black")
@@ -199,6 +206,8 @@ def _layers(
         notes = alt.Chart().transform_filter("isValid(datum.absent)").encode(text="absent:N")
         look: Any = {"x": 4, "y": 8, "align": "left", "fontStyle": "italic", "limit": 145}
         layers.append(notes.mark_text(**look))
+    if "position" in rows:
+        layers.append(readout(once(), "position_label"))
     return layers
 
 
@@ -209,6 +218,7 @@ def ellipse_plot(
     *,
     by: str | Sequence[str] | None = None,
     dash: str | None = None,
+    along: str | None = None,
     tokens: pd.DataFrame | None = None,
     level: float = 0.66,
     unit: str | None = None,
@@ -221,8 +231,9 @@ def ellipse_plot(
 ) -> alt.LayerChart | alt.FacetChart:
     """A vowel plot from a row per ellipse, laid out as `summarise_clouds` returns them.
 
-    Use it for clouds that come from a model. `tokens`, if given, are drawn underneath. The other
-    arguments are as in `vowel_plot`.
+    Use it for clouds that come from a model. `tokens`, if given, are drawn underneath. `along`
+    names a numeric column, such as birth year, and adds a slider that shows the ellipses of one of
+    its values at a time. The other arguments are as in `vowel_plot`.
 
     Examples
     --------
@@ -235,6 +246,9 @@ def ellipse_plot(
         groups = list(dict.fromkeys([*as_list(by), contrast]))
         tokens = _sound_tokens(tokens, [a, b], groups, outliers)
     rows = _plot_rows(summary, tokens, [a, b], contrast, as_list(by), dash)
+    parameters: list[alt.Parameter] = []
+    if along:
+        rows["position"], parameters = _positions(summary, along)
     x_title, y_title = x_title or with_unit(b, unit), y_title or with_unit(a, unit)
     layers = _layers(rows, level, x_title, y_title, contrast, dash)
     fitting = panel_columns(rows)
@@ -242,7 +256,7 @@ def ellipse_plot(
     width = int(np.clip(500 // columns, 150, 440)) if by else 440
     chart = in_panels(alt.layer(*layers, width=width, height=width * 4 // 5), rows, columns)
     title = title or f"Centres and {level:.0%} ellipses"
-    return chart.properties(
+    return chart.add_params(*parameters).properties(
         title=title_text(title) if isinstance(title, str) else title,
         description=description or f"Each {contrast}'s centre and ellipse, by {a} and {b}.",
     )

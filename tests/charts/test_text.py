@@ -77,7 +77,15 @@ def scrubber(*names):
 
 def ellipses(*names):
     clouds = charts.summarise_clouds(table(names, 3), names[:2], names[2:4])
-    return charts.ellipse_plot(clouds, names[:2], names[3], by=names[2], title=names[0])
+    clouds[names[4]] = clouds.index % 2
+    return charts.ellipse_plot(
+        clouds, names[:2], names[3], by=names[2], along=names[4], title=names[0]
+    )
+
+
+def ribbons(a, b, first, second, third):
+    rows = estimates([a, b, first, second, third])
+    return charts.ribbon(rows, b, colour=first, panel=second, points=rows, label=third)
 
 
 def surface(*names):
@@ -106,6 +114,7 @@ CHARTS = {
     "predictive_check": check,
     "psychometric": lambda *n: charts.psychometric(listener_fit(n)),
     "response_curves": responses,
+    "ribbon": ribbons,
     "rule_curves": lambda *n: charts.rule_curves(np.arange(2), dict.fromkeys(LABELS, np.eye(2))),
     "scatter": lambda *n: charts.scatter(estimates(n), n[3], *LABELS[:2], label=n[4], panel=n[2]),
     "spaghetti": lambda *n: charts.spaghetti(
@@ -124,7 +133,8 @@ CASES = [(name, k) for name in CHARTS for k in range(1 if name in FIXED_COLUMNS 
 
 
 def test_no_chart_is_left_out_of_these_tests():
-    assert set(charts.__all__) == set(CHARTS) | TAKE_NO_TEXT | NOT_CHARTS
+    tested_elsewhere = {"spectrogram"}  # in test_sounds.py
+    assert set(charts.__all__) == set(CHARTS) | TAKE_NO_TEXT | NOT_CHARTS | tested_elsewhere
 
 
 @pytest.mark.parametrize("name, k", CASES)

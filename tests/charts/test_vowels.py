@@ -120,3 +120,15 @@ def test_a_gross_error_moves_no_ellipse_and_no_axis():
     assert len(caught) == 3
     kept = cl.charts.vowel_plot(spoilt, by="speaker", outliers="keep").data["values"]
     assert max(row["y"] for row in kept) == 9999
+
+
+@pytest.mark.parametrize("position, year, count", [(0, "1900", 1), (1, "1962.5", 2)])
+def test_a_slider_shows_the_ellipses_of_one_value(position, year, count):
+    clouds = pd.DataFrame({"vowel": list("iei"), "born": [1962.5, 1962.5, 1900], "F1": [1, 2, 3]})
+    clouds = clouds.assign(F2=1, sd_F1=1, sd_F2=1, correlation=0)
+    spec = cl.charts.ellipse_plot(clouds, along="born").to_dict()
+    spec["params"][0]["value"] = position
+    svg = vl_convert.vegalite_to_svg(spec)
+    assert f">{year}<" in svg and svg.count('aria-roledescription="point"') == count
+    with pytest.raises(ValueError, match="'born', and no blanks"):
+        cl.charts.ellipse_plot(clouds.assign(born=[1, 2, None]), along="born")

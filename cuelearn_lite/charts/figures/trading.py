@@ -111,7 +111,7 @@ def likelihood_surface(surface: pd.DataFrame, points: pd.DataFrame, slope: float
     ridge = pd.DataFrame({"d2": np.linspace(up[0], up[1], 80)}).eval("d1 = @slope * d2**2")
     line = alt.Chart(inline(ridge)).mark_line(clip=True, strokeDash=[5, 3]).encode(x, y)
     marks = alt.Chart(inline(points[["d1", "d2", "label"]])).encode(x, y)
-    labels = marks.mark_text(align="left", dx=9, dy=8, fontSize=12).encode(text="label:N")
+    labels = marks.mark_text(align="left", dx=12, dy=3, fontSize=12).encode(text="label:N")
     dots = marks.mark_circle(size=90, color=RED, stroke="white", opacity=1)
     return alt.layer(tiles, line, dots, labels).properties(
         width=460,

@@ -90,9 +90,9 @@ class IdealObserver:
         return llr
 
     def weights(self) -> pd.Series:
-        """Each cue's share of the total reliability: d′² over Σd′², if the cues are independent.
+        """Each cue's share of the total precision: d′² over Σd′², if the cues are independent.
 
-        In general a cue's reliability is δ · Σ⁻¹δ, element by element, for the gap δ between
+        In general a cue's precision is δ · Σ⁻¹δ, element by element, for the gap δ between
         the means and the pooled covariance Σ. The shares still sum to 1. A cue that serves to
         cancel another's noise can have a negative one.
         """
@@ -101,8 +101,8 @@ class IdealObserver:
         if not gap.any():
             raise ValueError("No cue has a weight: the two categories have the same means.")
         pooled = self.categories.covariances.mean(axis=0)
-        reliability = gap * np.linalg.solve(pooled, gap)
-        return (reliability / reliability.sum()).rename("weight")
+        precision = gap * np.linalg.solve(pooled, gap)
+        return (precision / precision.sum()).rename("weight")
 
     def boundary(self, cue: str, at: At = None) -> pd.DataFrame:
         """Where along `cue` the odds are even, at given values of the other cues.

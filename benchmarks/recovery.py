@@ -1,5 +1,6 @@
-"""Do `fit_listeners`'s 95% intervals hold the truth? `python -m benchmarks.recovery [studies]`
+"""Do `fit_listeners`'s 95% intervals hold the truth? `python -m benchmarks.recovery [N ...]`
 
+N is the number of studies to simulate: one number for all the designs, or one for each.
 Simulated listeners are drawn from a known population, whose values are like those of real VOT
 studies. A difference of 0 that its interval misses is a false finding.
 """
@@ -7,6 +8,7 @@ studies. A difference of 0 that its interval misses is a false finding.
 import sys
 import time
 import warnings
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -101,16 +103,18 @@ DESIGNS = [
 ]
 
 
-def main(studies: int) -> None:
+def main(sizes: list[int]) -> None:
     warnings.simplefilter("ignore", cl.ConvergenceWarning)  # they are counted instead
-    error = np.sqrt(0.95 * 0.05 / studies)
-    print(f"{studies} studies a design; the Monte Carlo SE of a 95% share is at most {error:.1%}.")
-    for number, design in enumerate(DESIGNS):
+    for number, (design, studies) in enumerate(zip(DESIGNS, cycle(sizes))):
+        if not studies:
+            continue
         rng, start = np.random.default_rng(number), time.process_time()
         shares = pd.DataFrame(one_study(design, rng) for _ in range(studies)).mean()
-        print(f"{design}, {(time.process_time() - start) / studies:.2f} CPU s a study")
-        print("   ", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()), flush=True)
+        error = np.sqrt(0.95 * 0.05 / studies)
+        print(f"{design}: {studies} studies in {time.process_time() - start:.0f} CPU s")
+        print("   ", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
+        print(f"    The Monte Carlo SE of a 95% share is at most {error:.1%}.", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main([int(size) for size in sys.argv[1:]] or [400])

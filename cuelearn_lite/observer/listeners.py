@@ -27,7 +27,7 @@ from .psychometric import PsychometricFit
 TYPICAL_SD = 20.0  # β ~ N(0, 20²) for the intercept and slopes
 SPREAD_SCALE = 2.5  # their SDs between listeners are half-t(3, 0, 2.5)
 TYPICAL_LAPSE_SD = 2.0  # the typical lapse rate is between 0.0003 and 0.3, with probability 0.95
-LAPSE_SPREAD_SCALE = 1.0
+LAPSE_SPREAD_SCALE = 1.0  # the SD of logit(2λ) is half-t(30, 0, 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

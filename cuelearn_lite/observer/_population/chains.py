@@ -10,6 +10,8 @@ from ..._compiled import compiled
 from ..._mixing import converged, mixing
 from .likelihood import Guide, Responses, climb, log_likelihoods, refine_guide
 from .moves import (
+    DF,
+    LAPSE_DF,
     Curves,
     Level,
     draw_covariance,
@@ -17,11 +19,11 @@ from .moves import (
     move_effects,
     recentre,
     reshape_effects,
+    walk_lapses,
 )
 
 CHAINS = 4
 WARM_UP = 150  # sweeps, in each of two stages
-JUMPS = 4  # in each sweep, if lapses are fitted
 DOUBLINGS = 4  # a run that has not converged is doubled in length, at most this often
 CURVE_DRAWS = 250  # of each chain's draws, about this many keep every listener's curve
 
@@ -33,7 +35,7 @@ class Chain(NamedTuple):
     curves: Curves
     levels: tuple[Level, Level, Level]  # the last has no effects in a between-listener design
     blocks: tuple[np.ndarray, np.ndarray]  # of each condition and each listener: see `_blocks`
-    scales: np.ndarray  # (θ,): of the half-t priors on the SDs
+    alpha_sds: np.ndarray  # (θ,): of the priors on α
 
 
 class Draws(NamedTuple):
@@ -74,9 +76,10 @@ def _start(
         np.add.at(effects, group, rest / np.bincount(group)[group, None])
         rest -= effects[group]
         levels.append(Level(group, effects, np.diag(spread**-2), spread.copy()))
+    alpha_sds = scales * np.sqrt(np.where(np.arange(size) < len(data.x), DF, LAPSE_DF))
     curves = Curves(theta, log_likelihoods(data, theta))
     return Chain(
-        guide, curves, (levels[0], levels[1], levels[2]), _blocks(condition, listener), scales
+        guide, curves, (levels[0], levels[1], levels[2]), _blocks(condition, listener), alpha_sds
     )
 
 
@@ -93,9 +96,9 @@ def _run(
     rng: np.random.Generator,
 ) -> None:
     """Fill the three arrays with draws, `thin` sweeps apart. The guide adapts only if warming."""
-    guide, curves, levels, blocks, scales = chain
+    guide, curves, levels, blocks, alpha_sds = chain
     conditions, listeners, pairs = levels
-    size, linear, varying = len(scales), len(data.x), precisions.shape[1]
+    size, linear, varying = len(alpha_sds), len(data.x), precisions.shape[1]
     each_condition = np.arange(len(conditions.effects))
     each_listener = np.arange(len(listeners.effects))
     for sweep in range(len(typical) * thin):
@@ -106,17 +109,21 @@ def _run(
         move_effects(data, guide, curves, conditions, rng)
         for v in range(varying):
             level = levels[1 + v]
-            draw_covariance(level, 0, linear, scales, rng)
+            draw_covariance(level, 0, linear, alpha_sds, rng)
             if size > linear:
-                draw_covariance(level, linear, size, scales, rng)
+                draw_covariance(level, linear, size, alpha_sds, rng)
             move_effects(data, guide, curves, level, rng)
             for i in range(size):
                 j = i
                 if sweep % 2 and i < linear:  # every other sweep moves correlations, not SDs
                     j = (i + 1 + sweep // 2 % (linear - 1)) % linear
-                reshape_effects(data, guide, curves, level, i, j, scales[i], rng)
-        for _ in range(JUMPS if size > linear else 1):
+                reshape_effects(data, guide, curves, conditions, level, i, j, alpha_sds[i], rng)
+        jump_curves(data, curves, levels[varying], past, rng)
+        if size > linear:  # lapse rates are the slowest to mix, so they get a second turn
+            move_effects(data, guide, curves, levels[varying], rng)
+            walk_lapses(data, curves, conditions, rng)
             jump_curves(data, curves, levels[varying], past, rng)
+            walk_lapses(data, curves, conditions, rng)
         if warming and sweep % 3 == 2:
             refine_guide(data, curves.theta, guide, 3 / (10 + sweep))
 

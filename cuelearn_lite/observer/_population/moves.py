@@ -3,7 +3,7 @@
 A curve's θ is the sum of an effect from each level: its condition, its listener and, if
 listeners serve in several conditions, the pair of them. Each level's effects are N(0, Ω).
 For conditions Ω is fixed. Otherwise it has Huang and Wand's prior, in which each SD is half-t:
-Ω ~ inverse-Wishart(size + DF − 1, diag α²), with α ~ N(0, scale²). The lapse rate is a block of
+Ω ~ inverse-Wishart(size + DF − 1, diag α²), with α ~ N(0, DF scale²). The lapse rate is a block of
 its own, uncorrelated with the intercept and slopes.
 
 Moves that hold θ still mix well when the data pin each curve down, and moves that carry θ along
@@ -20,6 +20,7 @@ from .gaussians import draw_wishart, gaussian_steps
 from .likelihood import Guide, Responses, log_likelihoods
 
 DF = 3
+LAPSE_DF = 30  # most listeners never lapse, so the data could not rule out a heavy tail
 
 
 class Level(NamedTuple):
@@ -64,6 +65,39 @@ def _add_prior(level: Level, g: int, sign: float, Q: np.ndarray, h: np.ndarray) 
 
 
 @compiled
+def _try_steps(
+    data: Responses,
+    curves: Curves,
+    level: Level,
+    steps: np.ndarray,
+    margin: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Accept or refuse each group's step, by Metropolis and Hastings's rule.
+
+    `margin` (group,) is the log of the acceptance ratio, apart from the likelihood's share.
+    """
+    theta, size = curves.theta, steps.shape[1]
+    proposed = theta.copy()
+    for c, g in enumerate(level.group):
+        for i in range(size):
+            proposed[c, i] += steps[g, i]
+    log_likelihood = log_likelihoods(data, proposed)
+    for c, g in enumerate(level.group):
+        margin[g] += log_likelihood[c] - curves.log_likelihood[c]
+    for g in range(len(steps)):
+        margin[g] += rng.standard_exponential()  # minus the log of a uniform draw
+        if margin[g] > 0:
+            for i in range(size):
+                level.effects[g, i] += steps[g, i]
+    for c, g in enumerate(level.group):
+        if margin[g] > 0:
+            curves.log_likelihood[c] = log_likelihood[c]
+            for i in range(size):
+                theta[c, i] = proposed[c, i]
+
+
+@compiled
 def move_effects(
     data: Responses, guide: Guide, curves: Curves, level: Level, rng: np.random.Generator
 ) -> None:
@@ -81,30 +115,39 @@ def move_effects(
                 Q[g, i, j] += trust * guide.H[c, i, j]
     gaussian_steps(Q, steps, stride, rng)
 
-    proposed = theta.copy()
+    # The proposal allows for the prior, and for the gain that the guide promises.
+    margin = np.zeros(groups)
     for c, g in enumerate(level.group):
         for i in range(size):
-            proposed[c, i] += steps[g, i]
-    log_likelihood = log_likelihoods(data, proposed)
-    # A step is accepted if the true gain, less the gain that the guide promised, exceeds log U.
-    margin = np.empty(groups)
-    for g in range(groups):
-        margin[g] = rng.standard_exponential()
-    for c, g in enumerate(level.group):
-        margin[g] += log_likelihood[c] - curves.log_likelihood[c]
-        for i in range(size):
-            ends = _guide_gradient(guide, theta, c, i) + _guide_gradient(guide, proposed, c, i)
-            margin[g] -= trust * steps[g, i] * ends / 2
+            midway = _guide_gradient(guide, theta, c, i)
+            for j in range(size):
+                midway -= guide.H[c, i, j] * steps[g, j] / 2
+            margin[g] -= trust * steps[g, i] * midway
+    _try_steps(data, curves, level, steps, margin, rng)
 
-    for c, g in enumerate(level.group):
-        if margin[g] > 0:
-            curves.log_likelihood[c] = log_likelihood[c]
-            for i in range(size):
-                theta[c, i] = proposed[c, i]
+
+@compiled
+def _walk(
+    data: Responses, curves: Curves, level: Level, steps: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Try steps that were as likely to be proposed as their opposites."""
+    groups, size = steps.shape
+    margin = np.zeros(groups)
     for g in range(groups):
-        if margin[g] > 0:
-            for i in range(size):
-                level.effects[g, i] += steps[g, i]
+        for i in range(size):
+            for j in range(size):
+                midway = level.effects[g, j] + steps[g, j] / 2
+                margin[g] -= steps[g, i] * level.precision[i, j] * midway
+    _try_steps(data, curves, level, steps, margin, rng)
+
+
+@compiled
+def walk_lapses(data: Responses, curves: Curves, level: Level, rng: np.random.Generator) -> None:
+    """Step each group's lapse rate at random. Its likelihood is too lopsided for the guide."""
+    steps = np.zeros(level.effects.shape)
+    for g in range(len(steps)):
+        steps[g, -1] = 2 * rng.random() * rng.standard_normal()
+    _walk(data, curves, level, steps, rng)
 
 
 @compiled
@@ -116,26 +159,13 @@ def jump_curves(
     One listener may be either sharp and careless, or vague and careful. No Gaussian guide leads
     from one account to the other, but such a step does. `level` has an effect for each curve.
     """
-    theta, effects = curves.theta, level.effects
-    size = theta.shape[1]
     first, second = past[int(rng.random() * len(past))], past[int(rng.random() * len(past))]
     stride = min(1.0, 1.5 * rng.random())
-    proposed = theta.copy()
-    for c in range(len(theta)):
-        for i in range(size):
-            proposed[c, i] += stride * (first[c, i] - second[c, i])
-    log_likelihood = log_likelihoods(data, proposed)
+    steps = np.empty(level.effects.shape)
     for c, g in enumerate(level.group):
-        margin = rng.standard_exponential() + log_likelihood[c] - curves.log_likelihood[c]
-        for i in range(size):
-            for j in range(size):
-                midway = effects[g, j] + (proposed[c, j] - theta[c, j]) / 2
-                margin -= (proposed[c, i] - theta[c, i]) * level.precision[i, j] * midway
-        if margin > 0:
-            curves.log_likelihood[c] = log_likelihood[c]
-            for i in range(size):
-                effects[g, i] += proposed[c, i] - theta[c, i]
-                theta[c, i] = proposed[c, i]
+        for i in range(steps.shape[1]):
+            steps[g, i] = stride * (first[c, i] - second[c, i])
+    _walk(data, curves, level, steps, rng)
 
 
 @compiled
@@ -143,35 +173,49 @@ def reshape_effects(
     data: Responses,
     guide: Guide,
     curves: Curves,
+    conditions: Level,
     level: Level,
     i: int,
     j: int,
-    scale: float,
+    alpha_sd: float,
     rng: np.random.Generator,
 ) -> None:
     """Add a multiple of column j of the effects to column i, and change Ω to match.
 
-    With j = i this moves an SD, and otherwise a correlation. The multiple's prior is Gaussian.
+    With j = i this moves an SD, and otherwise a correlation. The conditions' effects go the
+    other way, so that the best-measured curves barely move. The multiple's prior is Gaussian.
     """
     theta, P, effects = curves.theta, level.precision, level.effects
+    vagueness = conditions.precision[i, i]
+    pivots, weights = np.zeros(len(conditions.effects)), np.zeros(len(conditions.effects))
+    for c, g in enumerate(level.group):
+        pivots[conditions.group[c]] += guide.H[c, i, i] * effects[g, j]
+        weights[conditions.group[c]] += guide.H[c, i, i]
     if i == j:
-        prior_precision = (level.alpha[i] / scale) ** 2
-        prior_mean = -1.0
+        prior_curvature = (level.alpha[i] / alpha_sd) ** 2
+        prior_gradient = -prior_curvature
     else:
-        prior_precision = P[i, i] * level.alpha[j] ** 2
-        prior_mean = P[i, j] / P[i, i]
+        prior_curvature = P[i, i] * level.alpha[j] ** 2
+        prior_gradient = P[i, j] * level.alpha[j] ** 2
+    for k in range(len(pivots)):
+        pivots[k] /= weights[k] + vagueness
+        prior_curvature += vagueness * pivots[k] ** 2
+        prior_gradient += vagueness * pivots[k] * conditions.effects[k, i]
+
     trust, stride = _trust_and_stride(rng)
+    direction = np.empty(len(theta))
     gradient, curvature = 0.0, 0.0
     for c, g in enumerate(level.group):
-        gradient += trust * effects[g, j] * _guide_gradient(guide, theta, c, i)
-        curvature += trust * effects[g, j] ** 2 * guide.H[c, i, i]
-    precision = prior_precision + curvature
-    mean = (prior_precision * prior_mean + gradient) / precision
+        direction[c] = effects[g, j] - pivots[conditions.group[c]]
+        gradient += trust * direction[c] * _guide_gradient(guide, theta, c, i)
+        curvature += trust * direction[c] ** 2 * guide.H[c, i, i]
+    precision = prior_curvature + curvature
+    mean = (prior_gradient + gradient) / precision
     step = stride * mean + np.sqrt(stride * (2 - stride) / precision) * rng.standard_normal()
 
     proposed = theta.copy()
-    for c, g in enumerate(level.group):
-        proposed[c, i] += step * effects[g, j]
+    for c in range(len(theta)):
+        proposed[c, i] += step * direction[c]
     log_likelihood = log_likelihoods(data, proposed)
     margin = rng.standard_exponential() - (step * gradient - step**2 * curvature / 2)
     for c in range(len(theta)):
@@ -184,6 +228,8 @@ def reshape_effects(
         curves.log_likelihood[c] = log_likelihood[c]
     for g in range(len(effects)):
         effects[g, i] += step * effects[g, j]
+    for k in range(len(pivots)):
+        conditions.effects[k, i] -= step * pivots[k]
     undo = step
     if i == j:
         level.alpha[i] *= 1 + step
@@ -219,11 +265,11 @@ def recentre(
 
 @compiled
 def draw_covariance(
-    level: Level, first: int, last: int, scales: np.ndarray, rng: np.random.Generator
+    level: Level, first: int, last: int, alpha_sds: np.ndarray, rng: np.random.Generator
 ) -> None:
     """For the block of θ from `first` up to `last`, draw Ω given the effects and α, and then α."""
     groups, size = len(level.effects), last - first
-    df = size + DF - 1.0
+    df = size + (LAPSE_DF if first else DF) - 1.0
     S = np.zeros((size, size))
     for i in range(size):
         S[i, i] = level.alpha[first + i] ** 2
@@ -232,5 +278,5 @@ def draw_covariance(
                 S[i, j] += level.effects[g, first + i] * level.effects[g, first + j]
     draw_wishart(S, df + groups, rng, level.precision[first:last, first:last])
     for i in range(first, last):
-        rate = (level.precision[i, i] + 1 / scales[i] ** 2) / 2
+        rate = (level.precision[i, i] + 1 / alpha_sds[i] ** 2) / 2
         level.alpha[i] = np.sqrt(rng.standard_gamma((df + 1) / 2) / rate)

@@ -146,7 +146,7 @@ def fit_listeners(
         The probability inside each interval, with equal tails. Estimates are medians.
     draws : int
         The draws kept from each of four chains. Chains that have not converged are run up to
-        16 times as long, and thinned to this number.
+        64 times as long, and thinned to this number.
     seed : int or Generator, optional
 
     Returns

@@ -24,7 +24,7 @@ from .moves import (
 
 CHAINS = 4
 WARM_UP = 150  # sweeps, in each of two stages
-DOUBLINGS = 4  # a run that has not converged is doubled in length, at most this often
+DOUBLINGS = 6  # a run that has not converged is doubled in length, at most this often
 CURVE_DRAWS = 250  # of each chain's draws, about this many keep every listener's curve
 
 

@@ -27,7 +27,9 @@ PANEL_WIDTH = 230
 
 def _tooltip(rows: pd.DataFrame) -> list[alt.Tooltip]:
     names = [alt.Tooltip(f"{name}:N") for name in ["level", "group"] if name in rows]
-    return names + [alt.Tooltip(f"{end}:Q", format=".3~r") for end in ENDS]
+    drawn = rows.dropna(subset="estimate")
+    ends = [end for end in ENDS if drawn[end].notna().all()]  # a missing one would read "NaN"
+    return names + [alt.Tooltip(f"{end}:Q", format=".3~r") for end in ends]
 
 
 def intervals(

@@ -26,6 +26,7 @@ parts:
       - file: book/overlap/16-mmo
       - file: book/overlap/17-raleigh
       - file: book/overlap/18-dialects
+      - file: book/overlap/19-change
       - file: book/overlap/20-your-data
   - caption: Back matter
     chapters:

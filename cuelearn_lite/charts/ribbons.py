@@ -91,10 +91,12 @@ def ribbon(
     values = [alt.Tooltip(f"{end}:Q", format=".3~r") for end in ENDS]
     on_curve = "!isValid(datum.label)"
     band = base.transform_filter(on_curve).mark_area(fillOpacity=0.25)
-    line = centres.transform_filter(on_curve).mark_line(strokeWidth=2)
+    curve = centres.transform_filter(on_curve)
     layers = [
         band.encode(y_numbers("lower", axis, AROUND_THE_DATA), y2="upper:Q"),
-        line.encode(tooltip=[place, *values]),
+        curve.mark_line(strokeWidth=2),
+        # A line has one tooltip for its whole length, so unseen marks carry one for each row.
+        curve.mark_square(size=80, opacity=0, aria=False).encode(tooltip=[place, *values]),
         *caveat_marks(centres, rows),
     ]
     description = f"{axis} against {x_title}: a line, in a ribbon that shows its interval."

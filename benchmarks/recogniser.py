@@ -1,5 +1,6 @@
 """What a speech recogniser hears along the continuum: `python -m benchmarks.recogniser [MODEL]`.
 
+It is judged on the reader's task, a choice between the two words. Its free transcript is shown too.
 It needs `pip install torch transformers`, and downloads the model.
 """
 
@@ -52,12 +53,11 @@ def main(name: str = "openai/whisper-small") -> None:
         heard = [recogniser.hear(cl.sound.syllable(vot, length)) for vot in VOTS]
         for vot, (transcript, p) in zip(VOTS, heard, strict=True):
             print(f"vowel {length} ms, VOT {vot:2} ms: P(pier) {p:.2f}, {transcript!r}", flush=True)
-        is_pier = [p > 0.5 for _, p in heard]
-        if is_pier != sorted(is_pier) or is_pier[0] == is_pier[-1]:
+        shares = [p for _, p in heard]
+        if np.count_nonzero(np.diff(np.greater(shares, 0.5))) != 1:
             faults.append(f"The {length} ms vowel does not have exactly one crossing.")
-        for word, (transcript, _) in zip(SPELLINGS, [heard[0], heard[-1]], strict=True):
-            if f" {transcript.strip('.!?')}" not in SPELLINGS[word]:
-                faults.append(f"With the {length} ms vowel, {word!r} was heard as {transcript!r}.")
+        if not (shares[0] < 0.1 and shares[-1] > 0.9):
+            faults.append(f"With the {length} ms vowel, an end is not clearly its word.")
     sys.exit("\n".join(faults) or None)
 
 

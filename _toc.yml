@@ -23,6 +23,7 @@ parts:
   - caption: III. Overlap
     chapters:
       - file: book/overlap/14-measuring
+      - file: book/overlap/15-mixed-model
       - file: book/overlap/16-mmo
       - file: book/overlap/17-raleigh
       - file: book/overlap/18-dialects

@@ -19,6 +19,7 @@ parts:
       - file: book/deciding/09-fitting
       - file: book/deciding/10-be-the-listener
       - file: book/deciding/11-ideal-listeners
+      - file: book/deciding/12-cue-weights
       - file: book/deciding/13-adapting
   - caption: III. Overlap
     chapters:

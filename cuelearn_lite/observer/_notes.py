@@ -122,7 +122,8 @@ def refuse_plateau(findings: Findings) -> None:
         raise ValueError(
             f"The responses level off near {plateau:.2g}, as accuracy does at chance, so a curve "
             f"from 0 to 1 would misplace the boundary. To fit that, {advice} floor={floor:.3g} "
-            "or your task's own chance rate. To fit from 0 to 1 regardless, pass floor=0."
+            "or your task's own chance rate. To fit from 0 to 1 regardless, pass floor=0. "
+            "Pooling unlike listeners can also look like this: see fit_listeners."
         )
 
 

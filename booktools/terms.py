@@ -23,7 +23,7 @@ def definitions(notebook: NotebookNode) -> Iterator[tuple[str, str]]:
         for found in HEADING_OR_TERM.finditer(cell.source):
             if found["heading"]:
                 heading = found["heading"]
-            elif not found["term"].endswith((".", ":", "?", ",")):  # as "Predict first." does
+            elif not found["term"].endswith((".", ":", "?", ",", ")")):  # a label, or a link
                 yield " ".join(found["term"].split()), heading
 
 

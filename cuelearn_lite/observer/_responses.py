@@ -18,7 +18,7 @@ LISTENER_COLUMN = re.compile(
 RESERVED = ["k", "n", "p", "term", "estimate", "lower", "upper", "note", "log_likelihood"]
 
 
-def check_options(cues: list[str], by: list[str], lapse: object, floor: object) -> None:
+def check_options(cues: list[str], by: list[str], lapse: float | str, floor: float | None) -> None:
     """Refuse an impossible lapse rate or floor, and names that the results need."""
     if lapse != "fit" and not (isinstance(lapse, Real) and 0 <= lapse <= MAX_LAPSE):
         raise ValueError(f'lapse must be "fit" or a rate from 0 to {MAX_LAPSE}, not {lapse!r}.')

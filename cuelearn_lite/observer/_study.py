@@ -17,7 +17,7 @@ from .terms import Scales, term_names
 
 MIN_LISTENERS = 3
 MAX_CONDITIONS = 200
-MAX_CURVES = 20_000
+MAX_CURVES = 10_000
 
 
 class Study(NamedTuple):
@@ -71,7 +71,7 @@ def arrange(
                 f"{_within(conditions, which[stuck][0])}: a cue is constant, or follows from "
                 "the others."
             )
-        measurable |= _notes.can_measure_lapses(counts).any()
+        measurable |= bool(_notes.can_measure_lapses(counts).any())
         mean, sd, span = scales.mean[:1], scales.sd[:1], scales.span[:1]
     if cells["k"].sum() in (0, cells["n"].sum()):
         raise ValueError(

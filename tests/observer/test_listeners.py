@@ -43,7 +43,9 @@ def test_agrees_with_lme4(name):
     covariance = key.correlation * key.sd_intercept_at_25 * key.sd_slope
     sd = np.sqrt(key.sd_intercept_at_25**2 + 2 * step * covariance + (step * key.sd_slope) ** 2)
     correlation = (covariance + step * key.sd_slope**2) / (sd * key.sd_slope)
-    np.testing.assert_allclose(spread[:2], [sd, key.sd_slope], rtol=0.13)
+    # Maximum likelihood makes an SD too small, by a share that falls as listeners are added.
+    bias = 4 / trials["listener"].nunique()
+    np.testing.assert_allclose(spread[:2], [sd, key.sd_slope], rtol=0.03 + bias)
     assert spread["cor_intercept_VOT"] == pytest.approx(correlation, abs=0.06)
 
 

@@ -7,14 +7,14 @@ from typing import Any
 from cuelearn_lite.overlap._sampler.calibration import PRIORS, calibrated, ranks, uniformity
 
 FITS, THIN = 1000, 20
-# The last prior is wrong on purpose, by a quarter: it shows how small a fault the check can see.
+# The last prior is wrong on purpose, by half. An error of a quarter is at the edge of detection.
 RUNS: dict[str, dict[str, Any]] = {
     "minimal": {"modelled_sigma": False},
     "modelled σ, shared scales": {"modelled_sigma": True, "shared_scale": True},
     "univariate, modelled σ": {"modelled_sigma": True, "correlated": False},
-    "minimal, with the SDs' prior 25% too wide": {
+    "minimal, with the SDs' prior 50% too wide": {
         "modelled_sigma": False,
-        "assumed": replace(PRIORS, sd=PRIORS.sd * 1.25),
+        "assumed": replace(PRIORS, sd=PRIORS.sd * 1.5),
     },
 }
 

@@ -19,11 +19,15 @@ QUIET = [
 SETTLED = """async () => {
     const frame = () => new Promise(requestAnimationFrame);
     await frame();  // in which a new window size takes effect
-    await Promise.allSettled(document.getAnimations().map(animation => animation.finished));
+    // Skip to the end of each transition: one inside a folded element would never get there.
+    for (const animation of document.getAnimations()) {
+        if (animation instanceof CSSTransition) animation.finish();
+    }
     await frame();
     await Promise.all([window.chartsDrawn, window.MathJax?.startup?.promise]);
     await document.fonts.ready;
     for (let i = 0; i < 3; i++) await frame();
+    return true;
 }"""
 
 
@@ -39,4 +43,4 @@ def chromium() -> Iterator[Browser]:
 
 def settle(page: Page) -> None:
     """Wait until the charts are drawn and the mathematics is set."""
-    page.evaluate(SETTLED)
+    page.wait_for_function(SETTLED)  # which, unlike evaluate, has a time limit

@@ -111,7 +111,8 @@ def write_pdf(browser: Browser, site: Path, target: Path) -> None:
         source.write_text(whole_book(site), "utf-8")
         page = browser.new_page(viewport={"width": TEXT_WIDTH, "height": 1000}, offline=True)
         page.emulate_media(media="print")
-        page.goto(source.as_uri(), timeout=0)
+        page.set_default_timeout(1_800_000)  # ms; the whole book is one page
+        page.goto(source.as_uri())
         settle(page)
         if failed := page.locator("figure.chart:not([data-state=drawn]), mjx-merror").count():
             raise SystemExit(f"{failed} charts or formulas could not be drawn.")

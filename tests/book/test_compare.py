@@ -25,8 +25,8 @@ alt.Chart(pd.DataFrame({"x": [1.0, 2.0], "y": [0.25, 0.5]})).mark_line().encode(
 """
 BAR = """
 import time
-from cuelearn_lite._parallel import spread
-done = spread(time.sleep, [(0.6,)] * 2, seconds=0, label="Sleeping")
+from cuelearn_lite._parallel import run_jobs
+done = run_jobs(time.sleep, [(0.6,)] * 2, seconds=0, label="Sleeping")
 """
 
 

@@ -61,7 +61,7 @@ class Reader:
         return self.page.locator(f".experiment [name={name}]")
 
     def listen(self):
-        return cues_heard(self.page.evaluate(NEXT_WORD))
+        return cues_heard(self.page.wait_for_function(NEXT_WORD).json_value())
 
     def press(self, keys):
         for key in keys:

@@ -92,7 +92,9 @@ def test_overlap_does_not_depend_on_units(sigma):
 def test_overlap_does_not_depend_on_the_order_of_levels():
     """With four speakers and five tokens a cell, the priors have much to say."""
     tokens = few_tokens(levels=3, speakers=4, tokens=5, seed=0)
-    first, second = (affinities(tokens, order, seed=1) for order in ([0, 1, 2], [2, 0, 1]))
+    orders = [0, 1, 2], [2, 0, 1]
+    # With this many draws, the Monte Carlo SD of a difference is at most 0.004.
+    first, second = (affinities(tokens, order, draws=6000, seed=1) for order in orders)
     assert (first - second).abs().max() < 0.015
 
 

@@ -123,7 +123,14 @@ def read_table(
 
     Examples
     --------
-    >>> cl.read_table("a.txt", names=["token", "F1", "F2"], missing="x")  # doctest: +SKIP
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "formants.txt")
+    ...     _ = path.write_text("a1;740,5;1470\\na2;770;x\\n")
+    ...     cl.read_table(path, names=["token", "F1", "F2"], missing="x")
+      token     F1      F2
+    0    a1  740.5  1470.0
+    1    a2  770.0     NaN
     """
     path, text, names = Path(path).expanduser(), as_list(text), as_list(names)
     marks = pd.Series(missing, dtype=object).astype(str).tolist()

@@ -33,7 +33,7 @@ def run() -> Iterator[Row]:
         path = Path(folder, "formants.csv")
         for n, style in product([1_000, 100_000, 10**6], [commas, continental]):
             formants(n).to_csv(path, index=False, **style)
-            repeats = 2 if n == 10**6 else 5
+            repeats = 3 if n == 10**6 else 10
             yield Row(
                 f"read_table, {n:,} rows × 6{', decimal commas' if style is continental else ''}",
                 cpu_seconds(partial(cl.read_table, path), repeats),

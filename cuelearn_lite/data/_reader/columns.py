@@ -83,8 +83,9 @@ def numbers(name: str, cells: list[str], marks: set[str], usual: str, stated: bo
 
 
 def labels(name: str, cells: list[str], quoted: bool) -> pd.Series:
-    strays = [cell for cell in cells[:1000] if is_word(cell)]
-    if 0 < len(strays) < sum(is_number(c) and not CODE.fullmatch(c) for c in cells[:1000]):
+    numeric = sum(is_number(cell) and not CODE.fullmatch(cell) for cell in cells[:200])
+    strays = [cell for cell in cells if is_word(cell)] if numeric else []
+    if 0 < len(strays) < numeric:
         cause = f"Column {short(name)} is read as text, because it holds {short(strays[0])}."
         warn(f"{cause} If that marks a missing value, pass it as missing=.")
     # R writes NA for a missing label. Beside UK or BIN, though, it may be a label itself.
@@ -119,7 +120,7 @@ def read_columns(
     )
     for name in table.select_dtypes(exclude=float):
         codes, distinct = pd.factorize(np.asarray(table[name]))
-        cells = [normalize("NFC", cell.strip()) for cell in distinct]
+        cells = [normalize("NFC", cell.strip()) for cell in distinct.tolist()]
         cells = ["" if cell in missing else cell for cell in cells]
         if codes.min() < 0:  # a missing value has the code −1, which picks the last cell
             cells.append("")

@@ -44,7 +44,7 @@ def find_separator(lines: list[str]) -> str:
         return "\t"
     padded = re.match('[^"]*[,;] ', lines[-1])  # "a, b": this space is no separator
     rows_alike = {"\t": 0}
-    for sep in "\t;|," if padded else "\t;|, ":
+    for sep in filter(text.__contains__, "\t;|," if padded else "\t;|, "):
         widths = [len(row) for row in split(lines, 0, dialect_of(text, sep)).values()]
         lower_half = widths[len(widths) // 2 :]
         if lower_half.count(1) <= len(widths) / 4:

@@ -163,7 +163,7 @@ def jump_curves(
     stride = min(1.0, 1.5 * rng.random())
     steps = np.empty(level.effects.shape)
     for c, g in enumerate(level.group):
-        for i in range(steps.shape[1]):
+        for i in range(level.effects.shape[1]):
             steps[g, i] = stride * (first[c, i] - second[c, i])
     _walk(data, curves, level, steps, rng)
 

@@ -28,7 +28,7 @@ def definitions(notebook: NotebookNode) -> Iterator[tuple[str, str]]:
 
 
 def _sort_key(term: str) -> str:
-    return re.sub(r"[^a-z0-9 ]", "", term.lower()) or term
+    return re.sub(r"[^a-z ]", "", term.lower()).strip() or term
 
 
 def index() -> str:
@@ -37,8 +37,7 @@ def index() -> str:
     spellings: dict[str, str] = {}
     for path in pages():
         notebook = read(path)
-        title = notebook.cells[0].source.splitlines()[0].removeprefix("# ")
-        page = title.partition(". ")[0]  # a chapter's number, or another page's whole title
+        page = str(int(path.stem[:2])) if path.stem[0].isdigit() else path.stem
         for term, heading in definitions(notebook):
             anchor = f"#{default_slugify(heading)}" if heading and "$" not in heading else ""
             link = f"../{path.relative_to(BOOK).as_posix()}{anchor}"

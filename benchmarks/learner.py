@@ -51,7 +51,7 @@ def run() -> Iterator[Row]:
     )
 
     with tempfile.TemporaryDirectory() as empty_cache:
-        for job, target in [("a new install", "≤ 5 s"), ("each later session", "")]:
+        for job, target in [("a new install", "≤ 5 s"), ("each later process", "")]:
             seconds = output(sys.executable, "-c", FIRST_CALL, NUMBA_CACHE_DIR=empty_cache)
             yield Row(f"first call in {job}", seconds, target=target)
 

@@ -30,7 +30,7 @@ cl.fit_mmo("F1 + F2 ~ vowel + (1|speaker)", tokens, sigma="vowel", seed=1, worke
 
 
 def compilation() -> Row:
-    """What the first fit of a new install costs, over the same fit in a later session."""
+    """What the first fit of a new install costs, over the same fit in a later process."""
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
         fit = partial(

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..._compiled import compiled
 from ..._mixing import converged, mixing
-from .likelihood import Guide, Responses, climb, log_likelihoods, refine_guide
+from .likelihood import Guide, Responses, log_likelihoods, move_to_modes, refine_guide
 from .moves import (
     DF,
     LAPSE_DF,
@@ -68,7 +68,7 @@ def _start(
     count, size = len(listener), len(sds)
     theta = np.zeros((count, size))
     guide = Guide(np.zeros((count, size, size)), np.zeros((count, size)))
-    climb(data, theta, guide, scales * rng.uniform(0.5, 2, size))
+    move_to_modes(data, theta, guide, scales * rng.uniform(0.5, 2, size))
 
     levels, rest = [], theta.copy()
     for group, spread in (condition, sds), (listener, scales), (np.arange(count), scales):

@@ -118,7 +118,7 @@ def refine_guide(data: Responses, theta: np.ndarray, guide: Guide, share: float)
 
 
 @compiled
-def climb(data: Responses, theta: np.ndarray, guide: Guide, sds: np.ndarray) -> None:
+def move_to_modes(data: Responses, theta: np.ndarray, guide: Guide, sds: np.ndarray) -> None:
     """Move each curve towards its own peak under a prior N(0, sds²), and guide from there."""
     for _ in range(20):
         refine_guide(data, theta, guide, 1.0)

@@ -49,7 +49,9 @@ def fold_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
 
 def label_fold(cell: NotebookNode) -> None:
     """Say what a folded cell holds."""
-    is_check = not cell.get("outputs") and re.search(r"^\s*assert\b", cell.source, re.MULTILINE)
+    asserts = re.search(r"^\s*assert\b", cell.source, re.MULTILINE)
+    defines = re.search("^def ", cell.source, re.MULTILINE)
+    is_check = asserts and not defines and not cell.get("outputs")
     what = "check" if is_check else "code"
     prompts = {"code_prompt_show": f"Show the {what}", "code_prompt_hide": f"Hide the {what}"}
     cell.metadata["mystnb"] = prompts | cell.metadata.get("mystnb", {})

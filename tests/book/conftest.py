@@ -136,9 +136,6 @@ def faults():
             for theme in themes:
                 page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
                 found[width, theme] = page.evaluate(script)
-                if found[width, theme]:  # a sign of scrolling can come a few frames late
-                    page.wait_for_timeout(1000)
-                    found[width, theme] = page.evaluate(script)
         return {where: what for where, what in found.items() if what}
 
     return find

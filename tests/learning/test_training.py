@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import time
 import tracemalloc
@@ -88,13 +89,21 @@ def test_other_processes_train_the_same_learners():
         np.testing.assert_array_equal(small(learners=250).states, here.states)
 
 
+@pytest.fixture
+def ctrl_c():
+    """Python's usual response to Ctrl-C, which a process started in the background lacks."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_a_long_run_and_its_threads(workers):
+def test_ctrl_c_stops_a_long_run_and_its_threads(workers, ctrl_c):
     small()  # compiled before the alarm is set
     threads = threading.active_count()
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        small(learners=100, trials=100_000_000, workers=workers)  # over an hour's work
+        small(learners=100, trials=5_000_000, workers=workers)  # minutes of work
     for _ in range(300):
         if threading.active_count() <= threads + 1:  # tqdm may have started its monitor
             break

@@ -30,7 +30,7 @@ test-oldest: $(SETUP)
 	$(PYTHON) -m venv .venv-oldest
 	sed -n '/^dependencies/,/^]/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
 	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/oldest.txt \
-		--editable ".[test]" nbval==0.11.0 beautifulsoup4
+		--editable ".[test]" nbval==0.11.0 nbclient beautifulsoup4
 	.venv-oldest/bin/python -m pytest -q -n auto --maxprocesses 4 tests --ignore tests/book
 
 lint: $(SETUP)

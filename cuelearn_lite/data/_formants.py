@@ -50,7 +50,7 @@ def check_values(hertz: pd.DataFrame, method: str) -> None:
     """Refuse an empty table, and values that cannot be raw frequencies if those are needed."""
     if hertz.isna().all(axis=None):
         raise ValueError(f"No token has both its labels and a value in {list(hertz)}.")
-    for name, column in hertz.items():
+    for name, column in hertz.dropna(axis=1, how="all").items():
         low = column.min()
         if (method != "lobanov" and low <= 0) or (method == "bark" and column.median() < 50):
             raise ValueError(f"{method.title()} needs raw Hz, but {name!r} goes down to {low:g}.")

@@ -119,7 +119,8 @@ def test_memory_does_not_grow_with_trials():
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     peak(1)
-    assert peak(100_000)[0] < 1.2 * peak(20_000)[0]
+    # To hold one learner's extra tokens would take 6 MB. Uncollected garbage varies by 0.1 MB.
+    assert peak(400_000)[0] < peak(20_000)[0] + 500_000
 
 
 @pytest.mark.parametrize(

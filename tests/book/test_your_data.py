@@ -33,7 +33,9 @@ def space(tmp_path, monkeypatch):
     monkeypatch.setattr(cl.charts, "setup", lambda: None)
     monkeypatch.setattr(alt.TopLevelMixin, "save", lambda self, path, **_: Path(path).touch())
     with warnings.catch_warnings(action="ignore"):
-        yield run("## Setting up", "def folder_for", {})
+        variables = run("## Setting up", "def folder_for", {})
+        yield variables
+    variables["scratch"].cleanup()
 
 
 def recipe_1(space, table, last="def varying", **changes):

@@ -22,7 +22,7 @@ def limit(n: pd.DataFrame) -> pd.DataFrame:
     """The robust SDs allowed in a cell of n tokens.
 
     A small cell's SD can be far too low by chance, so it gets more. The form was set by simulation,
-    so that clean Gaussian cells of any size lose under one token in 10,000.
+    so that clean Gaussian cells of like spreads lose under one token in 10,000.
     """
     return LIMIT * (1 + (SMALL_CELL / n) ** 2)
 

@@ -20,6 +20,7 @@ from PIL import Image
 from cuelearn_lite.charts.renderer import MIME
 
 NUMBER = re.compile(r"((?<![\w.])[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[-+]?\d+)?)")
+WORD = re.compile(r"\w[\w-]*")
 PRINTED, DRAWN = 1e-6, 1e-4  # relative rounding error allowed in text and in charts
 MEDIA = re.compile(r"data:(audio/wav|image/png);base64,([\w+/=]+)")
 LEVEL = "a sample or pixel"  # a whole number, which may be rounded the other way
@@ -49,8 +50,13 @@ def _leaves(value: Any, name: str = "") -> Iterator[Leaf]:
     elif isinstance(value, str):
         for kind, encoded in MEDIA.findall(value):
             yield from ((LEVEL, float(level)) for level in _levels(kind, encoded))
+        word = ""  # in printed text, a number is named after the last word before it
         for i, piece in enumerate(NUMBER.split(MEDIA.sub("", value))):
-            yield name, float(piece.replace(",", "")) if i % 2 else "".join(piece.split())
+            if i % 2:
+                yield name or word, float(piece.replace(",", ""))
+            else:
+                yield name, "".join(piece.split())
+                word = [word, *WORD.findall(piece)][-1]
     else:
         yield name, float(value) if type(value) is int else value
 
@@ -66,7 +72,8 @@ def _table_leaves(html: str) -> Iterator[Leaf]:
             yield from _leaves(cell.text, name)
 
 
-def _contents(outputs: list[NotebookNode], loose: bool) -> Iterator[tuple[str, Any, float]]:
+def contents(outputs: list[NotebookNode], loose: bool) -> Iterator[tuple[str, Any, float]]:
+    """Each word and number of the outputs, with its field and its relative rounding error."""
     for output in coalesce_streams([NotebookNode(output) for output in outputs]):
         data = dict(output.get("data", {}))
         if output.output_type == "stream":
@@ -85,15 +92,21 @@ def _contents(outputs: list[NotebookNode], loose: bool) -> Iterator[tuple[str, A
     yield "", "the end of the output", 0
 
 
+def allowance(name: str, saved: float, rounding: float, tolerance: Any) -> float:
+    """How far a number in the field `name` may lie from the saved one."""
+    absolute = tolerance.get("fields", {}).get(name, tolerance.get("abs", 0))
+    relative = max(tolerance.get("rel", 0), rounding)
+    return absolute + relative * abs(saved) + (name == LEVEL) + 1e-9
+
+
 def difference(saved: list[NotebookNode], new: list[NotebookNode], tolerance: Any) -> str:
     """The first disagreement between two lists of outputs, or an empty string."""
     loose = bool(tolerance)
-    pairs = zip(_contents(saved, loose), _contents(new, loose), strict=False)
+    pairs = zip(contents(saved, loose), contents(new, loose), strict=False)
     for (name, old, rounding), (_, now, _) in pairs:
         allowed = 0.0
         if isinstance(old, float) and isinstance(now, float):
-            allowed = tolerance.get("fields", {}).get(name, tolerance.get("abs", 0)) + 1e-9
-            allowed += max(tolerance.get("rel", 0), rounding) * abs(old) + (name == LEVEL)
+            allowed = allowance(name, old, rounding, tolerance)
             if abs(old - now) <= allowed:
                 continue
         if old != now:

@@ -86,6 +86,10 @@ def printed(text):
         ("p = 0.81", "q = 0.81", {"abs": 0.03}, False),
         ("p = 0.81", "p = 0.81\nand more", {"abs": 0.03}, False),
         ("ESS 1,020", "ESS 980", {"rel": 0.1}, True),
+        ("6,422 tokens, ESS 1,020", "6,422 tokens, ESS 980", {"fields": {"ESS": 50}}, True),
+        ("6,422 tokens, ESS 1,020", "6,421 tokens, ESS 980", {"fields": {"ESS": 50}}, False),
+        ("R-hat: 1.002 to 1.004", "R-hat: 1.003 to 1.004", {"fields": {"R-hat": 0.01}}, True),
+        ("R-hat: 1.002 to 1.004", "R-hat: 1.002 to 1.005", {"fields": {"R-hat": 0.01}}, False),
         ("ral130", "ral135", {"rel": 0.1}, False),
     ],
 )

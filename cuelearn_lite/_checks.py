@@ -6,6 +6,7 @@ import reprlib
 import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,19 @@ def as_list(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
     number = isinstance(value, int | float | np.integer) and not isinstance(value, bool)
-    if not (number and low <= value <= high and value == int(value)):  # type: ignore
+    if not (number and low <= value <= high and value == int(value)):
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)  # type: ignore
+    return int(value)
+
+
+def number_between(name: str, value: object, low: float, high: float, unit: str = "") -> None:
+    """Refuse a `value` that is not a number from `low` to `high`."""
+    if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) <= high):
+        limits = f"from {low:,g} to {high:,g} {unit}".rstrip()
+        raise ValueError(f"{name} must be a number {limits}, not {short(value)}.")
 
 
 def choice(name: str, value: object, options: Collection[object]) -> None:
@@ -96,11 +104,14 @@ def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
             raise ValueError(f"There is no column {name!r}. {advice}.")
 
 
-def cell_numbers(rows: pd.DataFrame, by: Sequence[str]) -> np.ndarray:
-    """Each row's combination of the columns `by`, numbered from 0 in the labels' order."""
+def cell_numbers(rows: pd.DataFrame, by: Sequence[Any], sort: bool = True) -> np.ndarray:
+    """Each row's combination of the columns `by`, numbered from 0.
+
+    The numbers follow the labels' order or, without `sort`, the order of first appearance.
+    """
     if not by:
         return np.zeros(len(rows), int)
-    return rows.groupby(list(by), observed=True, dropna=False).ngroup().to_numpy()
+    return rows.groupby(list(by), observed=True, dropna=False, sort=sort).ngroup().to_numpy()
 
 
 def _failure_codes(name: str, values: pd.Series) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._checks import as_list, choice, require_columns, short
+from ._checks import as_list, cell_numbers, choice, require_columns, short
 
 DRAW = ["chain", "draw"]
 # Labels that say how far a row can be trusted. A difference takes the worse of its two rows'.
@@ -29,13 +29,6 @@ def draw_table(
     table = pd.DataFrame(columns, copy=False)
     table.attrs = {"labels": list(labels), "measures": list(values)}
     return table
-
-
-def group_numbers(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """Number the combinations of some columns, in the order in which they first appear."""
-    if not columns:
-        return np.zeros(len(table), int)
-    return table.groupby(list(columns), observed=True, sort=False, dropna=False).ngroup().to_numpy()
 
 
 def labels_and_measures(
@@ -79,7 +72,9 @@ def labels_and_measures(
 
 def _changing(table: pd.DataFrame, labels: list[str], unknown: list[str]) -> list[str]:
     """Those of the `unknown` columns whose values, among rows with like labels, vary by draw."""
-    rows = pd.DataFrame({"group": group_numbers(table, labels), "draw": group_numbers(table, DRAW)})
+    rows = pd.DataFrame(
+        {"group": cell_numbers(table, labels, sort=False), "draw": cell_numbers(table, DRAW)}
+    )
     rows_in_draw = rows.value_counts()
     draws_in_group = rows_in_draw.groupby("group").size()
     most_values = rows_in_draw.groupby("group").max().sum()  # that a label could have
@@ -134,7 +129,7 @@ def paired_rows(
 
     result = a.copy()
     result.attrs = {"labels": labels, "measures": measures}
-    group = group_numbers(a, shared)
+    group = cell_numbers(a, shared, sort=False)
     one_each = np.unique(group, return_index=True)[1]
     for name in labels:
         if name not in described:
@@ -151,11 +146,11 @@ def _shared_labels(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     shared: list[str] = []
     # Names before numbers, which may match by coincidence.
     for name in sorted(a, key=lambda name: a[name].dtype.kind in "fiub"):
-        group = group_numbers(both, [*shared, name])
+        group = cell_numbers(both, [*shared, name], sort=False)
         if set(group[: len(a)]) == set(group[len(a) :]):
             shared.append(name)
     for side in (a, b):
-        if len(set(group_numbers(side, shared))) < len(side):
+        if len(set(cell_numbers(side, shared, sort=False))) < len(side):
             loose = [name for name in side if name not in shared and side[name].nunique() > 1]
             raise ValueError(f"The two conditions' rows do not pair up: they differ in {loose}.")
     return shared

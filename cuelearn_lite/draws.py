@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._checks import choice, confidence_level, refuse_reserved
-from ._draw_tables import group_numbers, labels_and_measures, paired_rows
+from ._checks import cell_numbers, choice, confidence_level, refuse_reserved
+from ._draw_tables import labels_and_measures, paired_rows
 
 
 def summarise(
@@ -62,7 +62,7 @@ def summarise(
     centre = np.mean if point == "mean" else np.median
     ends = _equal_tails if interval == "quantile" else _highest_density
     first_rows, summaries = [], []
-    for rows in table.groupby(group_numbers(table, labels)).indices.values():
+    for rows in table.groupby(cell_numbers(table, labels, sort=False)).indices.values():
         lower, upper = ends(values[rows], level)
         summaries.append(np.column_stack([centre(values[rows], axis=0), lower, upper]))
         first_rows.append(rows[0])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ._checks import DataWarning, as_list, cell_numbers, choice, short, typed_columns
 
@@ -77,18 +78,28 @@ def screen(
     if outliers == "keep":
         return np.zeros(len(rows), bool)
     errors = gross_errors(rows, features, list(by))
-    if errors.any():
-        example = rows[[*by, *features]].iloc[[errors.argmax()]].round(3).to_dict("records")[0]
-        described = ", ".join(f"{name} = {short(value)}" for name, value in example.items())
-        warnings.warn(
-            f"Set aside {errors.sum():,} of {len(rows):,} tokens as gross errors, over {LIMIT:g} "
-            f"robust SDs from others of their kind (the first has {described}). To see them, pass "
-            f"the tokens analysed to cl.find_outliers(tokens, {list(features)}, by={list(by)}). "
-            'To keep them, use outliers="keep".',
-            DataWarning,
-            stacklevel=3,
-        )
+    reason = f"over {LIMIT:g} robust SDs from others of their kind"
+    advice = (
+        "To see them, pass the tokens analysed to "
+        f"cl.find_outliers(tokens, {list(features)}, by={list(by)})."
+    )
+    report(rows[[*by, *features]], errors, reason, advice)
     return errors
+
+
+def report(rows: pd.DataFrame, errors: ArrayLike, reason: str, advice: str) -> None:
+    """Count the rows marked in `errors` in a warning, if there are any, and show the first."""
+    marked = np.flatnonzero(errors)
+    if len(marked) == 0:
+        return
+    first = rows.iloc[marked[:1]].round(3).to_dict("records")[0]
+    described = ", ".join(f"{name} = {short(value)}" for name, value in first.items())
+    warnings.warn(
+        f"Set aside {len(marked):,} of {len(rows):,} tokens as gross errors, {reason} "
+        f'(the first has {described}). {advice} To keep them, use outliers="keep".',
+        DataWarning,
+        stacklevel=4,
+    )
 
 
 def find_outliers(

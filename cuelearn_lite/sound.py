@@ -8,14 +8,13 @@ import html
 import io
 import wave
 from dataclasses import dataclass, field
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import short
+from ._checks import number_between, short
 
 __all__ = ["Sound", "syllable", "vowel"]
 
@@ -29,8 +28,6 @@ LIPS = np.array([220, 1600, 2300, 3300, 4300])  # as the lips part
 EE = np.array([310, 2100, 2800, 3400, 4300])  # the start of the vowel in "beer"
 ER = np.array([450, 1350, 1700, 3300, 4300])  # and its end
 BANDWIDTHS = np.array([70, 90, 130, 200, 250])
-
-Seed = int | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,19 +130,13 @@ def _faded(samples: np.ndarray, time: np.ndarray, start: float, end: float) -> n
     return samples * LOUDNESS / np.sqrt(np.mean(voiced**2))
 
 
-def _require_range(name: str, value: object, low: float, high: float, unit: str) -> None:
-    if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) <= high):
-        limits = f"from {low:,g} to {high:,g} {unit}"
-        raise ValueError(f"{name} must be a number {limits}, not {short(value)}.")
-
-
 def syllable(
     vot: float = 20,
     vowel_length: float = 225,
     f0: float = 120,
     *,
     label: str | None = None,
-    seed: Seed = 0,
+    seed: int | np.random.Generator | None = 0,
 ) -> Sound:
     """A word between "beer" and "pier": a burst, a hiss until the voice starts, then the vowel.
 
@@ -171,9 +162,9 @@ def syllable(
     >>> len(word.samples) / word.rate  # seconds, with the silence at each end
     0.305
     """
-    _require_range("vot", vot, 0, 150, "ms")
-    _require_range("vowel_length", vowel_length, 50, 1000, "ms")
-    _require_range("f0", f0, 70, 300, "Hz")
+    number_between("vot", vot, 0, 150, "ms")
+    number_between("vowel_length", vowel_length, 50, 1000, "ms")
+    number_between("f0", f0, 70, 300, "Hz")
     end = float(vot) + float(vowel_length)
     time = _clock(end)
 
@@ -225,10 +216,10 @@ def vowel(
     >>> cl.sound.vowel(F1=450, F2=1900, duration=200)
     Sound(label='Synthetic vowel: F1 450 Hz, F2 1900 Hz')
     """
-    _require_range("F1", F1, 200, 1000, "Hz")
-    _require_range("F2", F2, F1 + 200, 3000, "Hz")
-    _require_range("duration", duration, 50, 1000, "ms")
-    _require_range("f0", f0, 70, 300, "Hz")
+    number_between("F1", F1, 200, 1000, "Hz")
+    number_between("F2", F2, F1 + 200, 3000, "Hz")
+    number_between("duration", duration, 50, 1000, "ms")
+    number_between("f0", f0, 70, 300, "Hz")
     time = _clock(float(duration))
 
     F3 = max(2500, F2 + 500)  # the upper formants make room for a high F2

@@ -1,15 +1,14 @@
 """The distribution of each cue."""
 
-import warnings
 from collections.abc import Sequence
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._checks import DataWarning, as_list, choice, levels_of, short, usable_rows
+from .._checks import as_list, choice, levels_of, usable_rows
 from ..categories import Categories
-from ..outliers import gross_errors
+from ..outliers import gross_errors, report
 from ._layout import x_numbers
 from ._rows import chart_rows, inline, label_text
 from ._text import with_unit
@@ -32,14 +31,7 @@ def without_errors(
     margin = 3 * (high - low)
     far = (tokens[cues] < low - margin) | (tokens[cues] > high + margin)
     errors = far.any(axis=1) & gross_errors(tokens, cues, as_list(label))
-    if errors.any():
-        example = short(tokens[errors][cues].iloc[0].round(3).to_dict())
-        warnings.warn(
-            f"Set aside {errors.sum():,} of {len(tokens):,} tokens as gross errors (the first has "
-            f'{example}). To keep them, use outliers="keep".',
-            DataWarning,
-            stacklevel=3,
-        )
+    report(tokens[cues], errors, "far from the other tokens", "They are not drawn.")
     return tokens[~errors]
 
 

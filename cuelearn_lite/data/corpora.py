@@ -7,6 +7,8 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._checks import choice
+
 
 class CorpusUnavailable(OSError):
     """A corpus is not on this computer and cannot be downloaded."""
@@ -106,8 +108,7 @@ def locate(key: str) -> Path:
     with warnings.catch_warnings(action="ignore"):  # in a notebook, tqdm would ask for widgets
         import pooch
 
-    if key not in CORPORA:
-        raise ValueError(f"There is no corpus {key!r}. Choose from {', '.join(CORPORA)}.")
+    choice("The corpus", key, CORPORA)
     source, own = CORPORA[key], os.environ.get("CUELEARN_DATA")
     cache = Path(os.environ.get("CUELEARN_CACHE") or pooch.os_cache("cuelearn")).expanduser()
     folders = [Path(own).expanduser(), cache] if own else [cache]

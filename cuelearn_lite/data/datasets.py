@@ -117,8 +117,7 @@ def dialect(name: str) -> pd.DataFrame:
         The columns of `raleigh`, with ``following_cons``, ``log_duration``, and the raw formants
         ``F1_Hz`` and ``F2_Hz``. In Scotland 928 rows have no formants.
     """
-    if name not in DIALECTS:
-        raise ValueError(f"There is no dialect {name!r}. Choose from {', '.join(DIALECTS)}.")
+    choice("The dialect", name, DIALECTS)
     tokens = read_table(locate(name.lower().replace(" ", "_")))
     names = {"stressed_vowel": "vowel", "zF1": "F1", "zF2": "F2", "F1": "F1_Hz", "F2": "F2_Hz"}
     columns = "speaker vowel context word F1 F2 following_cons log_duration F1_Hz F2_Hz".split()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._checks import MAX_ROWS, choice, whole_number
+from .._checks import MAX_ROWS, choice, number_between, whole_number
 from ..overlap.measures import bhattacharyya
 
 FORMANTS = ["F1", "F2"]
@@ -120,8 +120,7 @@ def simulated_pin_pen(
     """
     speakers = whole_number("speakers", speakers, 2, 100_000)
     tokens = whole_number("tokens", tokens, 1, MAX_ROWS // (4 * speakers))
-    if not 0 <= zipf <= 5:
-        raise ValueError(f"zipf must be between 0 and 5, not {zipf!r}.")
+    number_between("zipf", zipf, 0, 5)
     rng = np.random.default_rng(seed)
     digits = max(2, len(str(speakers)))
     names = np.array([f"s{number:0{digits}}" for number in range(1, speakers + 1)])

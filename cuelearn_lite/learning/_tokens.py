@@ -1,14 +1,13 @@
 """What a learner hears: z-scored tokens, drawn from categories or from the rows of a table."""
 
-import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from .._checks import DataWarning, checked_columns, choice, require_columns, short
+from .._checks import checked_columns, choice, require_columns, short
 from ..categories import Categories
-from ..outliers import gross_errors
+from ..outliers import gross_errors, report
 from ._directions import direction_of_means, direction_of_tokens, signs
 from .settings import Settings
 
@@ -128,14 +127,9 @@ def screened_rows(
     if outliers == "drop":
         for cue in cues:
             errors |= _unlabelled_errors(rows[cue])
-    if errors.any():
-        example = rows[errors].round(3).to_dict("records")[0]
-        warnings.warn(
-            f"Set aside {errors.sum():,} of {len(rows):,} tokens as gross errors (the first is "
-            f'{short(example)}). The result\'s .outliers lists them; outliers="keep" keeps them.',
-            DataWarning,
-            stacklevel=3,
-        )
+    report(
+        rows, errors, "far from the rest of a cue's values", "The result's .outliers lists them."
+    )
     return rows[~errors], table.iloc[rows.index[errors]]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._checks import choice, short, whole_number
+from .._checks import choice, number_between, short, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +53,7 @@ class Rules:
                 raise ValueError(f"{name} cannot be negative, but is {value!r}.")
         if not (self.start_sigma > 0 and 0 < self.sigma_floor <= self.sigma_ceiling):
             raise ValueError("start_sigma and sigma_floor must be above 0, and the ceiling higher.")
-        if self.eta_phi > 1:
-            raise ValueError(f"eta_phi must be from 0 to 1, not {self.eta_phi!r}.")
+        number_between("eta_phi", self.eta_phi, 0, 1)
 
     def in_z_scores(self, mean: float, sd: float) -> "Rules":
         """The rules that do to (x − mean) / sd exactly what these do to x."""
@@ -109,8 +108,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "components", whole_number("components", self.components, 2, 500))
-        if not 0 <= self.smoothing <= 10:
-            raise ValueError(f"smoothing must be from 0 to 10, not {self.smoothing!r}.")
+        number_between("smoothing", self.smoothing, 0, 10)
         for cue, sign in self.directions.items():
             choice(f"The direction of {short(cue)}", sign, [1, -1])
 

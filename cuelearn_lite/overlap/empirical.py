@@ -16,9 +16,10 @@ from .._checks import (
 )
 from .._parallel import run_jobs
 from ..outliers import screen
-from ._pairs import Pairs
+from ._registry import MEASURES, Measure, Measures, named_measures
+from ._token_pairs import TokenPairs
 from .intervals import SEPARATION, intervals, pillai_p, pillai_threshold
-from .measures import MEASURES, Array, Measure, Measures, named_measures
+from .measures import Array
 
 SINGULAR = "singular covariance: no spread in some direction"
 NO_INTERVAL = "no interval for {}: its bias is unknown; use the interval of bhattacharyya"
@@ -106,7 +107,7 @@ def empirical_overlap(
     compared = rows[contrast].isin(categories).to_numpy()
     errors = np.zeros(len(rows), bool)
     errors[compared] = screen(rows[compared], features, [*by, contrast], outliers)
-    pairs = Pairs(rows, features, contrast, categories, by, errors)
+    pairs = TokenPairs(rows, features, contrast, categories, by, errors)
 
     enough = pairs.n.min(axis=1) >= min_tokens
     ends: dict[Measure, Array] = {}
@@ -135,7 +136,7 @@ def empirical_overlap(
 
 
 def _intervals(
-    pairs: Pairs,
+    pairs: TokenPairs,
     enough: np.ndarray,
     wanted: list[Measure],
     resamples: int,
@@ -158,7 +159,9 @@ def _intervals(
     return {MEASURES[name]: ends[:, k].T for k, name in enumerate(names)}
 
 
-def _notes(pairs: Pairs, values: pd.DataFrame, without: list[str], min_tokens: int) -> list[str]:
+def _notes(
+    pairs: TokenPairs, values: pd.DataFrame, without: list[str], min_tokens: int
+) -> list[str]:
     """Why each row lacks the values that it lacks. The measures in `without` have no intervals."""
     always = [NO_INTERVAL.format(name) for name in without]
     expected = values.drop(columns=[f"{n}_{end}" for n in without for end in ("lower", "upper")])

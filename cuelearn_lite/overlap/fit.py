@@ -20,8 +20,8 @@ from ._model.grid import By, build_grid
 from ._model.pairs import measure_pairs, pair_up, warn_if_gaps_cancel
 from ._model.predict import clouds, evenly_spaced
 from ._posterior import LAST, Posterior
+from ._registry import Measures, named_measures
 from ._sampler import diagnostics
-from .measures import Measures, named_measures
 from .priors import Priors
 
 SIMULATED_DRAWS = 200  # used by default when a measure needs tokens, which are slow to simulate

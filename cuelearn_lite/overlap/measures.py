@@ -5,20 +5,14 @@ Tokens are arrays of shape ``(..., n, d)``: n tokens of d features. Any leading 
 because a cloud has no spread in some direction, is NaN.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import short
 from ._kernel import shared_volume
 
 Array: TypeAlias = NDArray[np.float64]
-UserMeasure: TypeAlias = Callable[[Array, Array], Any]
-Measures: TypeAlias = (
-    str | UserMeasure | Sequence[str | UserMeasure] | Mapping[str, str | UserMeasure]
-)
 
 
 def moments(tokens: ArrayLike) -> tuple[Array, Array]:
@@ -141,53 +135,3 @@ def bandwidth(tokens: Array) -> Array:
     variances = np.diagonal(moments(tokens)[1], axis1=-2, axis2=-1)
     n, d = tokens.shape[-2:]
     return np.sqrt(variances.mean(axis=-1)) * n ** (-1 / (d + 4))
-
-
-class Measure(NamedTuple):
-    """A measure of two arrays of tokens and, if it has a closed form, of (μ₁, Σ₁, μ₂, Σ₂)."""
-
-    of_tokens: Callable[[Array, Array], Array]
-    of_gaussians: Callable[[Array, Array, Array, Array], Array] | None = None
-
-
-MEASURES = {
-    "bhattacharyya": Measure(lambda a, b: bhattacharyya(*moments(a), *moments(b)), bhattacharyya),
-    "bhattacharyya_kde": Measure(bhattacharyya_kde),
-    "euclidean": Measure(euclidean, distance_of_gaussians),
-    "pillai": Measure(pillai),
-}
-
-
-def named_measures(measures: Measures) -> dict[str, Measure]:
-    """The measures that a user asked for, each under the name of its column."""
-    if isinstance(measures, str) or callable(measures):
-        measures = [measures]
-    if not isinstance(measures, Mapping):
-        asked = list(dict.fromkeys(measures))
-        names = [m if isinstance(m, str) else getattr(m, "__name__", "custom") for m in asked]
-        if len(set(names)) < len(names):
-            raise ValueError(f"The measures {names} share a name. Pass a dict of name: function.")
-        measures = dict(zip(names, asked, strict=True))
-    for measure in measures.values() or [None]:
-        if not callable(measure) and measure not in MEASURES:
-            raise ValueError(
-                f"A measure is one of {list(MEASURES)} or a function of two arrays of tokens, "
-                f"not {short(measure)}."
-            )
-    return {
-        name: _pair_by_pair(name, measure) if callable(measure) else MEASURES[measure]
-        for name, measure in measures.items()
-    }
-
-
-def _pair_by_pair(name: str, function: UserMeasure) -> Measure:
-    """A user's function of two (n, d) arrays, applied across a batch."""
-
-    def checked(a: Array, b: Array) -> float:
-        value = function(a, b)
-        if np.ndim(value) or np.asarray(value).dtype.kind not in "fiub" or not np.isfinite(value):
-            problem = f"must return one finite number, not {short(value)}"
-            raise ValueError(f"The measure {name!r} {problem}.")
-        return float(value)
-
-    return Measure(np.vectorize(checked, signature="(n,d),(m,d)->()"))

@@ -10,7 +10,8 @@ import pandas as pd
 from ..._checks import DataWarning, refuse_reserved
 from ..._parallel import progress
 from .._posterior import Posterior
-from ..measures import Measure, bhattacharyya
+from .._registry import Measure
+from ..measures import bhattacharyya
 from .design import Model
 from .grid import Grid, with_every_level
 from .predict import Clouds, clouds, evenly_spaced

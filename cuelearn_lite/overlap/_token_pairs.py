@@ -9,7 +9,7 @@ import pandas as pd
 from .._checks import MAX_ROWS, cell_numbers, whole_number
 
 
-class Pairs:
+class TokenPairs:
     """Every pair of categories in every group. The tables have a row for each.
 
     Attributes

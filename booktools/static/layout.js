@@ -195,7 +195,9 @@ function stackedLayout(spec, room) {
 }
 
 // Panels stay side by side as long as each keeps 200 px, or all of a smaller width of its own.
+// Thumbnails, whose places in a grid mean something, stay there however small they become.
 function settled(spec, layout) {
+  if (spec.usermeta?.thumbnails) return { ...layout, panel: Math.floor(layout.panel) };
   const isCramped = layout.panel < Math.min(widestPanel(spec), 200);
   const shouldStack = !layout.stacked && (layout.room < 400 || (isCramped && layout.across > 1));
   if (shouldStack) return stackedLayout(spec, layout.room);

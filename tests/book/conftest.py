@@ -42,6 +42,9 @@ def specimen_charts():
         "borrowed axis": dots | bare,
         "facet": dots.facet("speaker", columns=2),
         "small facets": dots.properties(width=110).encode(facet=alt.Facet("speaker", columns=4)),
+        "thumbnails": dots.properties(width=110, usermeta={"thumbnails": True}).encode(
+            facet=alt.Facet("speaker", columns=4)
+        ),
         "grid": dots.facet(row="group", column="side"),
         "long labels": dots.encode(y="group", color="group").properties(
             width=480, title="A title that is a good deal longer than a telephone is wide"

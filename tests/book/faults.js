@@ -30,6 +30,7 @@
     const plots = panels(chart).filter((panel) => !panels(panel).length);
     return labelled > 0 && labelled < plots.length;
   };
+  const isFullSize = (chart) => !JSON.parse(chart.querySelector("script").textContent).usermeta?.thumbnails;
   const isNarrow = (axis) => box(axis.querySelector(".role-axis-domain") ?? article).width < 150;
 
   const isClipped = (each) => overflows(each) && getComputedStyle(each).overflowX != "visible";
@@ -57,8 +58,8 @@
     "empty chart": charts.filter(isEmpty),
     "chart too wide": charts.filter(overflows),
     "ticks run together": charts.flatMap(xAxes).filter(touch),
-    "narrow plot": isPhone ? charts.flatMap(xAxes).filter(isNarrow) : [],
-    "panel with no x axis": isPhone ? charts.filter(lacksAxis) : [],
+    "narrow plot": isPhone ? charts.filter(isFullSize).flatMap(xAxes).filter(isNarrow) : [],
+    "panel with no x axis": isPhone ? charts.filter(isFullSize).filter(lacksAxis) : [],
     "legend cut short": all(".role-legend text").filter((text) => text.textContent.endsWith("…")),
     "cut off with no sign": all(":is(div, pre, span, figure):not([data-more], mjx-container *)").filter(isClipped),
     "equation number cut": all(".equation .number").filter((n) => box(n).right > box(article).right),

@@ -55,6 +55,12 @@ def test_panels_stack_on_a_phone_each_with_its_axes(specimen, visit):
                 assert x_axes.count() == y_axes.count() == count, (name, width)
 
 
+def test_thumbnails_keep_their_places_on_a_phone(specimen, visit):
+    x_axes = chart(visit(specimen, 360), "thumbnails").locator("[aria-label^=X-axis]")
+    tops = x_axes.evaluate_all("axes => axes.map(axis => axis.getBoundingClientRect().top)")
+    assert len(tops) == 4 and len(set(tops)) == 1
+
+
 def test_what_scrolls_says_which_side_is_hidden(specimen, visit):
     page = visit(specimen, 360)
     table = page.locator(".text_html:has(table)")

@@ -41,11 +41,8 @@ def space(tmp_path, monkeypatch):
 def recipe_1(space, table, last="def varying", **changes):
     table.to_csv("mine.csv", index=False)
     changes = MINE | {"FORMANT_FILE": "mine.csv"} | changes
-    respell = changes.pop("RESPELL")
     run("### Name your columns", "FORMANT_FILE = EXAMPLES", space, **changes)
-    run("### Read it", "### Mend", space)
-    mend = next(cell.source for cell in CELLS if cell.source.startswith("RESPELL"))
-    exec(f"RESPELL = {respell}\n" + mend.split("\n", 1)[1], space)
+    run("### Read it", "### Normalise", space, RESPELL=changes["RESPELL"])
     run("### Normalise", "### The table", space)
     return run("### Save", last, space)
 

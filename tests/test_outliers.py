@@ -44,6 +44,20 @@ def test_clean_gaussian_tokens_are_left_alone(n, ratio):
     assert len(found(table)) < len(table) / 10_000
 
 
+@pytest.mark.parametrize("n", [6, 8])
+def test_a_lone_speakers_wide_vowel_is_not_held_to_the_narrow_ones_spread(n):
+    speakers = [corpus(1, n, ratio=10, seed=seed) for seed in range(200)]
+    assert sum(len(found(table, "vowel")) for table in speakers) <= 4  # 1 expected; 20 if held
+
+
+@pytest.mark.parametrize("wrong", [[7], [7, 9]])
+def test_errors_are_still_found_in_a_lone_speakers_wide_vowel(wrong):
+    table = corpus(1, 6, ratio=5)
+    table.loc[wrong, "F1"] = 9999
+    table.loc[wrong[0], "F2"] = np.nan
+    assert found(table) == wrong
+
+
 def test_units_labels_and_order_change_nothing():
     table = corpus(20, 6)
     table.loc[[5, 100], "F1"] = 2100

@@ -109,9 +109,12 @@ def cell_numbers(rows: pd.DataFrame, by: Sequence[Any], sort: bool = True) -> np
 
     The numbers follow the labels' order or, without `sort`, the order of first appearance.
     """
-    if not by:
-        return np.zeros(len(rows), int)
-    return rows.groupby(list(by), observed=True, dropna=False, sort=sort).ngroup().to_numpy()
+    numbers = np.zeros(len(rows), int)
+    for name in by:  # pandas' `ngroup` does the same, but slowly on categorical columns
+        codes, levels = pd.factorize(rows[name], sort=sort)
+        codes = np.where(codes < 0, len(levels), codes)  # blanks come last
+        numbers = pd.factorize(numbers * (len(levels) + 1) + codes, sort=sort)[0]
+    return numbers
 
 
 def _failure_codes(name: str, values: pd.Series) -> pd.Series:

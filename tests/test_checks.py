@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cuelearn_lite as cl
-from cuelearn_lite._checks import require_columns, usable_rows
+from cuelearn_lite._checks import cell_numbers, require_columns, usable_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 HERTZ = np.random.default_rng(0).normal(600, 80, 30)
@@ -76,3 +76,21 @@ def test_a_wrong_name_gets_the_nearest():
         require_columns(table, ["speaker"])
     with pytest.raises(ValueError, match=r"Nearest matches: \['F1\(Hz\)'\]"):
         require_columns(table, ["F1"])
+
+
+@pytest.mark.parametrize("sort", [True, False])
+@pytest.mark.parametrize("by", [["text"], ["factor", "number"], ["mixed", "flag", "text"]])
+def test_cells_are_numbered_as_pandas_numbers_groups(by, sort):
+    rng = np.random.default_rng(0)
+    labels = {
+        "text": ["b", "a", "C", None],
+        "factor": pd.Categorical(["x", "z", None, "x"], ["z", "unused", "x"]),
+        "number": [2.5, -1, np.nan, 10],
+        "mixed": [3, "three", 1, 1],
+        "flag": [True, False, True, True],
+    }
+    rows = pd.DataFrame(labels).sample(60, replace=True, random_state=0, ignore_index=True)
+    for name in rows:
+        rows[name] = rows[name].array.take(rng.permutation(60))
+    expected = rows.groupby(by, observed=True, dropna=False, sort=sort).ngroup()
+    assert cell_numbers(rows, by, sort).tolist() == expected.tolist()

@@ -57,12 +57,24 @@ def check_values(hertz: pd.DataFrame, method: str) -> None:
 
 
 def count_vowels(labels: pd.Series, speaker: np.ndarray) -> np.ndarray:
-    """For each row, how many different vowels its speaker has."""
-    codes, found = pd.factorize(labels)
+    """How many different vowels each speaker has. Speakers are numbered from 0."""
+    codes, found = pd.factorize(labels)  # a blank's code is −1
     # ARPAbet's IH0, IH1 and IH2 are one vowel at three degrees of stress.
     unstressed = found.astype(str).str.replace(r"^([A-Z]{2})[012]$", r"\1", regex=True)
-    quality = pd.Series(pd.factorize(unstressed)[0]).reindex(codes)
-    return quality.groupby(speaker).transform("nunique").to_numpy()
+    quality = pd.factorize(unstressed)[0][codes[codes >= 0]]
+    # One number stands for each pair of a speaker and a vowel.
+    pairs = pd.unique(speaker[codes >= 0] * len(found) + quality)
+    return np.bincount(pairs // len(found), minlength=speaker.max() + 1)
+
+
+def require_vowels(labels: pd.Series, speaker: np.ndarray, method: str) -> None:
+    """Refuse a table that has already been cut down to the vowels to be compared."""
+    if (most := count_vowels(labels, speaker).max()) < MIN_VOWELS:
+        raise ValueError(
+            f"No speaker has more than {most} vowels in {labels.name!r}. {method.title()} "
+            "normalisation of so few distorts the contrast between them. Normalise all of "
+            "each speaker's vowels first, and only then keep the ones to compare."
+        )
 
 
 def report_lost_speakers(speakers: pd.DataFrame, hertz: pd.DataFrame, values: pd.DataFrame) -> None:

@@ -22,6 +22,7 @@ from ._formants import (
     count_vowels,
     formant_scales,
     report_lost_speakers,
+    require_vowels,
 )
 
 
@@ -29,11 +30,12 @@ def lobanov(hertz: pd.DataFrame, scales: list[list[str]], speaker: np.ndarray) -
     """z-scores within each speaker. The columns in each of `scales` share a mean and an SD."""
     z = hertz.copy()
     for columns in scales:
-        mean = speaker_mean(hertz[columns], speaker)
-        centred = hertz[columns].sub(mean, axis=0)
-        variance = speaker_mean(centred**2, speaker, ddof=1)
+        F = hertz[columns].to_numpy()
+        mean = speaker_mean(F, speaker)
+        variance = speaker_mean((F - mean) ** 2, speaker, ddof=1)
         varies = variance > 1e-20 * mean**2  # by more than rounding error
-        z[columns] = centred.div(np.sqrt(variance.where(varies)), axis=0)
+        sd = np.sqrt(np.where(varies, variance, np.nan))
+        z[columns] = (F - mean) / sd
     return z
 
 
@@ -41,8 +43,8 @@ def nearey(hertz: pd.DataFrame, scales: list[list[str]], speaker: np.ndarray) ->
     """Each log formant, minus the speaker's mean log formant."""
     logs = hertz.apply(np.log)
     # Each formant counts once, however many of its values are blank.
-    centre = sum(speaker_mean(logs[columns], speaker) for columns in scales) / len(scales)
-    return logs.sub(centre, axis=0)
+    means = [speaker_mean(logs[columns].to_numpy(), speaker) for columns in scales]
+    return logs - np.mean(means, axis=0)
 
 
 def bark(hertz: pd.DataFrame) -> pd.DataFrame:
@@ -50,11 +52,16 @@ def bark(hertz: pd.DataFrame) -> pd.DataFrame:
     return 26.81 * hertz / (1960 + hertz) - 0.53
 
 
-def speaker_mean(values: pd.DataFrame, speaker: np.ndarray, ddof: int = 0) -> pd.Series:
-    """For each row, the mean of its speaker's values in all the columns, leaving out blanks."""
-    own = values.groupby(speaker)
-    total, count = own.sum().sum(axis=1), own.count().sum(axis=1)
-    return (total / (count - ddof)).loc[speaker].set_axis(values.index)
+def speaker_mean(values: np.ndarray, speaker: np.ndarray, ddof: int = 0) -> np.ndarray:
+    """For each token, the mean of all its speaker's `values` (token, column), as (token, 1).
+
+    Speakers are numbered from 0. Blanks are left out, and the count is reduced by `ddof`.
+    """
+    own = pd.DataFrame(values).groupby(speaker)
+    total = own.sum().to_numpy().sum(axis=1)
+    count = own.count().to_numpy().sum(axis=1) - ddof
+    mean = total / np.where(count > 0, count, np.nan)
+    return mean[speaker, None]
 
 
 def normalise(
@@ -107,8 +114,11 @@ def normalise(
     scales, speakers = formant_scales(formants), as_list(speaker)
     columns = [name for scale in scales for name in scale]
     labels = [name for name in [*speakers, vowel] if method != "bark" or name in tokens]
+    if both := set(labels) & set(columns):
+        raise ValueError(f"{both.pop()!r} cannot be both a formant and a label.")
 
     rows, problems = typed_columns(tokens, columns, labels, measured=columns)
+    rows = rows.astype(dict.fromkeys(labels, "category"))  # which is quicker to group by
     if method != "bark" and (unlabelled := rows[labels].isna().any(axis=1)).any():
         problems.append(f"{unlabelled.sum():,} rows with a blank in {labels}")
         rows = rows[~unlabelled]
@@ -124,16 +134,12 @@ def normalise(
         if not isinstance(formants, Mapping):
             check_scales(hertz, scales)
         who = cell_numbers(rows, speakers)
-        if (most := count_vowels(rows[vowel], who).max()) < MIN_VOWELS:
-            raise ValueError(
-                f"No speaker has more than {most} vowels in {vowel!r}. {method.title()} "
-                "normalisation of so few distorts the contrast between them. Normalise all of "
-                "each speaker's vowels first, and only then keep the ones to compare."
-            )
+        require_vowels(rows[vowel], who, method)
         values = (lobanov if method == "lobanov" else nearey)(hertz, scales, who)
         for scale in scales:
             measured = rows[vowel].where(hertz[scale].notna().any(axis=1))
-            values.loc[count_vowels(measured, who) < MIN_VOWELS, scale] = np.nan
+            too_few = count_vowels(measured, who) < MIN_VOWELS
+            values.loc[too_few[who], scale] = np.nan
         report_lost_speakers(rows[speakers], hertz, values)
     result = tokens.copy()
     result[columns] = values.reindex(range(len(tokens))).to_numpy()

@@ -52,6 +52,11 @@ def test_normalising_after_choosing_two_vowels_is_caught(vowels, method):
             cl.normalise(table, F, method)
 
 
+def test_a_formant_cannot_also_be_a_label(vowels):
+    with pytest.raises(ValueError, match="'F1' cannot be both"):
+        cl.normalise(vowels, F, speaker="F1")
+
+
 def test_one_poor_speaker_does_not_stop_the_rest(vowels):
     table = vowels[(vowels["speaker"] != 3) | (vowels["vowel"] == "i")]
     with pytest.warns(cl.DataWarning, match=r"\(2 rows\): \['3'\]"):

@@ -46,7 +46,7 @@ class Population:
     rules: np.ndarray
     K: int
     ages: np.ndarray  # of the snapshots, in rising order
-    seed: list[int]
+    entropy: list[int]  # the start of every learner's seed
 
     @property
     def trial_seconds(self) -> float:
@@ -87,7 +87,7 @@ class Population:
         """`live` for the learners with these numbers, whose mixtures at `start` are `so_far`."""
         lives = []
         for number, mixtures in zip(numbers, so_far, strict=True):
-            rng = np.random.default_rng([*self.seed, number, start])
+            rng = np.random.default_rng([*self.entropy, number, start])
             mixtures = self.newborn(rng) if start == 0 else np.array(mixtures)
             lives.append(self.live(mixtures, rng, start, stops))
         return lives

@@ -46,13 +46,14 @@ class Tokens:
     def from_rows(cls, rows: pd.DataFrame, settings: Settings) -> "Tokens":
         """`rows` has a column of numbers for each cue."""
         for cue in rows:
-            _require_spread(rows[cue], settings.smoothing)
+            _require_variation(rows[cue], settings.smoothing)
         values = rows.to_numpy()
         mean, sd = values.mean(axis=0), values.std(axis=0)
         z = (values - mean) / sd
         blurs = np.column_stack([blur(column) for column in z.T])
         directions = signs(direction_of_tokens(z, blurs), list(rows), settings.directions)
-        return cls(mean, sd, directions, z, blurs * settings.smoothing)
+        centres = np.ascontiguousarray(z)  # or `draw` would copy the whole table on every call
+        return cls(mean, sd, directions, centres, blurs * settings.smoothing)
 
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """n random tokens, as (trial, cue)."""
@@ -64,7 +65,7 @@ class Tokens:
         return self.centres.take(clouds, axis=0) + self.sds.take(clouds, axis=0) * noise
 
 
-def _require_spread(values: pd.Series, smoothing: float) -> None:
+def _require_variation(values: pd.Series, smoothing: float) -> None:
     """Refuse a cue with nothing between its extremes for a Gaussian to describe."""
     name, low, high = short(values.name), values.min(), values.max()
     if high - low <= 1e-12 * values.abs().max():

@@ -11,44 +11,47 @@ from .._bisection import bisect
 from .._checks import (
     MAX_ROWS,
     as_list,
-    checked_columns,
     choice,
     refuse_reserved,
     require_columns,
     short,
+    typed_columns,
 )
 from .._stimuli import At, cue_values, stimulus_table
 
-CATEGORY = 0.1  # a component counts as a category when its φ is above this
+CATEGORY_PHI = 0.1  # a component counts as a category when its φ is above this
+LOG_ZERO = -1e300  # for a side with no categories; −∞ minus −∞ would be NaN
 Trials = int | Iterable[int] | str | None
 
 
 class _CombinedCategories:
     """The categories of combined mixtures (μ σ φ, component, learner), split into two sides.
 
-    Every attribute but `has_both_sides` is an array (component, learner, 1).
+    `count` and `has_both_sides` are arrays (learner, 1), and the rest (component, learner, 1).
     """
 
     def __init__(self, mixtures: np.ndarray) -> None:
         # No more than ten components can be categories, so the rest need not be worked on.
-        commonest = np.argsort(-mixtures[2], axis=0)[: int(1 / CATEGORY)]
+        commonest = np.argsort(-mixtures[2], axis=0)[: int(1 / CATEGORY_PHI)]
         kept = np.take_along_axis(mixtures, commonest[None], axis=1)
         self.mu, self.sigma, self.phi = kept[..., None]
 
-        is_category = self.phi > CATEGORY
-        share = np.where(is_category, self.phi, 0)
-        above_mean = self.mu * share.sum(axis=0) > (share * self.mu).sum(axis=0)
+        is_category = self.phi > CATEGORY_PHI
+        self.count = is_category.sum(axis=0)
+        # The sides meet at the categories' mean, Σφμ / Σφ. A learner may have none, so multiply.
+        phi = np.where(is_category, self.phi, 0)
+        above_mean = self.mu * phi.sum(axis=0) > (phi * self.mu).sum(axis=0)
         self.upper = is_category & above_mean
         self.lower = is_category & ~above_mean
         self.has_both_sides = self.upper.any(axis=0) & self.lower.any(axis=0)
 
     def p(self, x: np.ndarray) -> np.ndarray:
-        """The posterior of the upper side at x, which is (learner, stimulus)."""
+        """G_upper / (G_upper + G_lower) at x (learner, stimulus), worked out in logs."""
         z = (x - self.mu) / self.sigma
-        log_G = np.log(self.phi / self.sigma) - z**2 / 2
-        log_upper = np.logaddexp.reduce(log_G, axis=0, where=self.upper, initial=-1e300)
-        log_lower = np.logaddexp.reduce(log_G, axis=0, where=self.lower, initial=-1e300)
-        p = np.exp(-np.logaddexp(0, log_lower - log_upper))  # G_upper / (G_upper + G_lower)
+        log_G = np.log(self.phi / self.sigma) - z**2 / 2  # Eq. 4
+        log_upper = np.logaddexp.reduce(log_G, axis=0, where=self.upper, initial=LOG_ZERO)
+        log_lower = np.logaddexp.reduce(log_G, axis=0, where=self.lower, initial=LOG_ZERO)
+        p = np.exp(-np.logaddexp(0, log_lower - log_upper))
         return np.where(self.has_both_sides, p, 0.5)
 
     def crossing(self) -> np.ndarray:
@@ -122,10 +125,10 @@ class Learners:
         rows = pd.DataFrame(grid, columns=["mixture", "component"])
         tables = []
         for slot in self._slots(trial, len(rows)):
-            mu, sigma, phi = self.states[slot].transpose(0, 3, 2, 1)
+            mu, sigma, phi = self.states[slot].transpose(0, 3, 2, 1)  # learner, mixture, component
             mu = mean + sd * mu
             sigma = sd * sigma
-            values = {"mu": mu, "sigma": sigma, "phi": phi, "is_category": phi > CATEGORY}
+            values = {"mu": mu, "sigma": sigma, "phi": phi, "is_category": phi > CATEGORY_PHI}
             tables.append(self._table(slot, rows, values))
         return pd.concat(tables, ignore_index=True)
 
@@ -143,11 +146,12 @@ class Learners:
         z = self._z_scores(stimuli)
         tables = []
         for slot in self._slots(trial, len(z)):
-            categories = _CombinedCategories(self.states[slot, :, :, -1])
-            x = self._signed_weights(slot) @ z.T
-            pieces = np.array_split(x, min(1 + x.size // 100_000, len(z)), axis=1)  # for memory
+            categories = self._combined(slot)
+            x = self._signed_weights(slot) @ z.T  # the combined cue: (learner, stimulus)
+            n_pieces = min(1 + x.size // 100_000, len(z))  # small pieces need little memory
+            pieces = np.array_split(x, n_pieces, axis=1)
             p = np.hstack([categories.p(piece) for piece in pieces])
-            values = {"n_combined": self._category_counts(slot)[-1], "p": p}
+            values = {"n_combined": categories.count, "p": p}
             tables.append(self._table(slot, stimuli, values))
         return pd.concat(tables, ignore_index=True)
 
@@ -162,12 +166,12 @@ class Learners:
         others = self._other_cues(cue, stimulus_table(at))
         tables = []
         for slot in self._slots(trial, len(others)):
-            categories = _CombinedCategories(self.states[slot, :, :, -1])
+            categories = self._combined(slot)
             crossing = categories.crossing()
             slope, offset = self._line(slot, cue, others)
             note = np.where(np.isnan(crossing), "one category wins at both means", "")
             values = {
-                "n_combined": self._category_counts(slot)[-1],
+                "n_combined": categories.count,
                 "boundary": self.scales.at[cue, "mean"] + (crossing - offset) / slope,
                 "note": np.where(categories.has_both_sides, note, "fewer than two categories"),
             }
@@ -191,8 +195,9 @@ class Learners:
         tables = []
         for slot in self._slots(trial):
             slope, offset = self._line(slot, cue, pd.DataFrame(dict(change)))
-            shift = -np.diff(offset) / slope
-            values = {"n_combined": self._category_counts(slot)[-1], "shift": shift}
+            before, after = offset[:, [0]], offset[:, [1]]
+            shift = (before - after) / slope  # what `cue` must add to restore the combined cue
+            values = {"n_combined": self._combined(slot).count, "shift": shift}
             tables.append(self._table(slot, pd.DataFrame(index=[0]), values))
         return pd.concat(tables, ignore_index=True)
 
@@ -207,7 +212,10 @@ class Learners:
         )
 
     def _slots(self, trial: Trials, rows: int = 1) -> list[int]:
-        """Positions of the snapshots asked for, if a table of `rows` a learner is not too big."""
+        """Each snapshot asked for, as its position (`slot`) in `states` and `weights`.
+
+        The request is refused if a table with this many `rows` for each learner would be too big.
+        """
         if trial is None:
             trial = self.snapshots[-1]
         elif isinstance(trial, str) and trial == "all":
@@ -232,12 +240,12 @@ class Learners:
             table[name] = np.broadcast_to(value.reshape(n, -1), (n, len(rows))).ravel()
         return table
 
-    def _category_counts(self, slot: int) -> np.ndarray:
-        """How many categories there are: (mixture, learner)."""
-        return (self.states[slot, 2] > CATEGORY).sum(axis=0)
+    def _combined(self, slot: int) -> _CombinedCategories:
+        return _CombinedCategories(self.states[slot, :, :, -1])
 
     def _outcomes(self, slot: int) -> pd.DataFrame:
-        counts = self._category_counts(slot)
+        phi = self.states[slot, 2]
+        counts = (phi > CATEGORY_PHI).sum(axis=0)  # (mixture, learner)
         table = {"trial": self.snapshots[slot], "learner": np.arange(counts.shape[1])}
         for cue, weight in zip(self.cues, self.weights[slot], strict=True):
             table[f"weight_{cue}"] = weight
@@ -260,7 +268,8 @@ class Learners:
         return cue_values(at, given) if given else pd.DataFrame(index=[0])
 
     def _z_scores(self, stimuli: pd.DataFrame) -> np.ndarray:
-        values = checked_columns(stimuli, self.cues)
+        """The stimuli in the z-scores of the learners' input: (stimulus, cue)."""
+        values, _ = typed_columns(stimuli, self.cues)
         if gaps := [cue for cue in self.cues if values[cue].isna().any()]:
             raise ValueError(f"Stimuli need every cue, but values are missing in {short(gaps)}.")
         return ((values - self.scales["mean"]) / self.scales["sd"]).to_numpy()

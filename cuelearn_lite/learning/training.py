@@ -124,25 +124,17 @@ def learn(
     from ._population import Population, as_records
 
     cues = as_list(cues)
-    if not 1 <= len(set(cues)) == len(cues) <= 100:
-        raise ValueError(f"Name from 1 to 100 cues, each once, not {short(cues)}.")
-    refuse_reserved(cues, ["combined"])
-    if not isinstance(settings, Settings):
-        raise ValueError(f"settings must be Settings, such as cl.SIMULATION_2, not {settings!r}.")
-    named = list(dict.fromkeys([*settings.cues, *settings.directions]))
-    if named and not set(named) & set(cues):
-        raise ValueError(f"These settings are for {short(named)}, but the cues are {short(cues)}.")
+    _check_cues(cues, settings)
     learners = whole_number("learners", learners, 1, 1_000_000)
-    trials = whole_number("trials", trials, 1, 100_000_000)
-    snapshots = snapshots if isinstance(snapshots, Iterable) else [snapshots]
-    ages = sorted({trials, *(whole_number("A snapshot", age, 0, trials) for age in snapshots)})
-    size = learners * (len(cues) + 1) * settings.components
-    if size * len(ages) > MAX_KEPT:
+    ages = _snapshot_ages(trials, snapshots)
+    kept = learners * len(ages) * (len(cues) + 1) * settings.components
+    if kept > MAX_KEPT:
         raise ValueError(
-            f"{learners:,} learners at {len(ages):,} snapshots would keep {size * len(ages):,} "
+            f"{learners:,} learners at {len(ages):,} snapshots would keep {kept:,} "
             f"components; the limit is {MAX_KEPT:,}. Ask for fewer learners or snapshots."
         )
 
+    # What the learners hear. Every cue is z-scored, so each mixture's rules must be too.
     if isinstance(source, Categories):
         tokens, errors = Tokens.from_categories(source, cues, settings), pd.DataFrame()
     else:
@@ -154,8 +146,29 @@ def learn(
         rules.append(own.in_z_scores(mean, sd) if own else settings.other_cues)
     rules.append(settings.combined)
 
+    # Each learner is born, and then `rules.hear` takes it through its trials.
     entropy = np.random.default_rng(seed).integers(2**32, size=4).tolist()
     population = Population(tokens, as_records(rules), settings.components, np.array(ages), entropy)
     states, weights = population.train(learners, workers)
     scales = {"mean": tokens.mean, "sd": tokens.sd, "direction": tokens.directions}
     return Learners(pd.DataFrame(scales, index=cues), ages, states, weights, errors)
+
+
+def _check_cues(cues: list[str], settings: Settings) -> None:
+    """Refuse cues that cannot be learned together, or settings that were meant for others."""
+    if not 1 <= len(set(cues)) == len(cues) <= 100:
+        raise ValueError(f"Name from 1 to 100 cues, each once, not {short(cues)}.")
+    refuse_reserved(cues, ["combined"])
+    if not isinstance(settings, Settings):
+        raise ValueError(f"settings must be Settings, such as cl.SIMULATION_2, not {settings!r}.")
+    named = list(dict.fromkeys([*settings.cues, *settings.directions]))
+    if named and not set(named) & set(cues):
+        raise ValueError(f"These settings are for {short(named)}, but the cues are {short(cues)}.")
+
+
+def _snapshot_ages(trials: int, snapshots: Iterable[int] | int) -> list[int]:
+    """The ages at which the learners are kept, in rising order. The last is `trials`."""
+    trials = whole_number("trials", trials, 1, 100_000_000)
+    snapshots = snapshots if isinstance(snapshots, Iterable) else [snapshots]
+    ages = {whole_number("A snapshot", age, 0, trials) for age in snapshots}
+    return sorted(ages | {trials})

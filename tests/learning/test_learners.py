@@ -79,7 +79,7 @@ def test_boundaries_shifts_and_predictions_agree_at_every_snapshot():
     [
         (lambda b: b.components(trial=5), r"trial.*\[10\]"),
         (lambda b: b.predict(pd.DataFrame({"VOT": [1]})), "'VL'"),
-        (lambda b: b.predict(pd.DataFrame({"VOT": [1], "VL": [np.nan]})), "missing.*VL"),
+        (lambda b: b.predict(pd.DataFrame({"VOT": 1, "VL": [1, np.nan]})), "missing.*VL"),
         (lambda b: b.predict(pd.DataFrame({"VOT": [1], "VL": 1, "p": 1})), "'p'"),
         (lambda b: b.shifts("VOT", {"VOT": (1, 2)}), "other cue"),
         (lambda b: b.boundaries("VOT", {"vl": 1}), "'vl'"),
@@ -88,7 +88,7 @@ def test_boundaries_shifts_and_predictions_agree_at_every_snapshot():
         (lambda b: cl.across_learners(b.history.assign(mean=1), "n_VL", "mean"), "'mean'"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::cuelearn_lite._checks.DataWarning")
+@pytest.mark.filterwarnings("error")
 def test_bad_questions_are_refused_by_name(built, call, message):
     with pytest.raises(ValueError, match=message):
         call(built)

@@ -18,7 +18,7 @@ from .._parallel import run_jobs
 from ..outliers import screen
 from ._registry import MEASURES, Measure, Measures, named_measures
 from ._token_pairs import TokenPairs
-from .intervals import SEPARATION, intervals, pillai_p, pillai_threshold
+from .intervals import SEPARATION, pair_intervals, pillai_p, pillai_threshold
 from .measures import Array
 
 SINGULAR = "singular covariance: no spread in some direction"
@@ -102,6 +102,7 @@ def empirical_overlap(
     bootstrap = bootstrap and whole_number("bootstrap", bootstrap, 100, 100_000)
     level = confidence_level(level)
 
+    # Incomplete tokens and gross errors are counted in their group's row, but not measured.
     rows = checked_columns(tokens, features, [contrast, *by], measured=features).dropna(subset=by)
     categories = compared_levels(rows[contrast], levels)
     compared = rows[contrast].isin(categories).to_numpy()
@@ -130,7 +131,7 @@ def empirical_overlap(
     without = [name for name, measure in wanted.items() if bootstrap and measure not in ends]
     notes = pd.DataFrame({"note": _notes(pairs, values, without, min_tokens)})
     parts = [pairs.groups, pairs.labels, pairs.counts, values, notes]
-    for i, part in enumerate(parts):
+    for i, part in enumerate(parts):  # no two parts may have a column of the same name
         refuse_reserved(part, [name for later in parts[i + 1 :] for name in later])
     return pd.concat(parts, axis=1)
 
@@ -148,12 +149,11 @@ def _intervals(
     names = [name for name in SEPARATION if MEASURES[name] in wanted]
     if not names:
         return {}
-    # The affinity exists just when both clouds have spread in every direction.
-    usable = np.flatnonzero(~np.isnan(pairs.measure(MEASURES["bhattacharyya"].of_tokens, enough)))
+    usable = np.flatnonzero(enough)
     streams = np.random.default_rng(seed).spawn(len(enough))
     jobs = [(*pairs.clouds(i), names, resamples, level, streams[i]) for i in usable.tolist()]
     seconds = resamples * (1e-5 * len(usable) + 5e-8 * pairs.n[usable].sum())
-    found = run_jobs(intervals, jobs, seconds=seconds, workers=workers, label="Bootstrap")
+    found = run_jobs(pair_intervals, jobs, seconds=seconds, workers=workers, label="Bootstrap")
     ends = np.full((len(enough), len(names), 2), np.nan)
     ends[usable] = np.reshape(found, (-1, len(names), 2))
     return {MEASURES[name]: ends[:, k].T for k, name in enumerate(names)}

@@ -20,33 +20,37 @@ def moments(tokens: ArrayLike) -> tuple[Array, Array]:
     tokens = np.asarray(tokens, dtype=float)
     if tokens.ndim < 2 or 0 in tokens.shape[-2:]:
         raise ValueError(f"Tokens need a row each and a column per feature, not {tokens.shape}.")
-    # Measuring from the first token makes a constant feature's variance exactly 0.
-    y = np.ascontiguousarray((tokens - tokens[..., :1, :]).swapaxes(-1, -2))
+    n = tokens.shape[-2]
+    origin = tokens[..., 0, :]  # measuring from a token makes a constant's variance exactly 0
+    y = np.ascontiguousarray((tokens - origin[..., None, :]).mT)  # (..., d, n) is quicker to sum
     offset = y.mean(axis=-1)
     y -= offset[..., None]
-    return tokens[..., 0, :] + offset, y @ y.swapaxes(-1, -2) / max(y.shape[-1] - 1, 1)
+    return origin + offset, y @ y.mT / max(n - 1, 1)
 
 
-def _full_rank(cov: Array) -> tuple[Array, Array]:
-    """The log determinant of each covariance, NaN if it is singular, and one safe to invert."""
+def log_determinant(cov: Array) -> Array:
+    """log |Σ|, or NaN if Σ is singular."""
     sign, log_det = np.linalg.slogdet(cov)
     # Judged against the variances, so that the features' units do not matter.
     with np.errstate(divide="ignore", invalid="ignore"):
         log_variances = np.log(np.diagonal(cov, axis1=-2, axis2=-1)).sum(axis=-1)
         usable = (sign > 0) & (log_det - log_variances > np.log(1e-12))
-    invertible = np.where(usable[..., None, None], cov, np.eye(cov.shape[-1]))
-    return np.where(usable, log_det, np.nan), invertible
+    return np.where(usable, log_det, np.nan)
 
 
-def squared_mahalanobis(delta: Array, cov: Array) -> tuple[Array, Array]:
-    """δᵀ Σ⁻¹ δ, and the log determinant of Σ."""
-    log_det, invertible = _full_rank(cov)
-    squared = np.einsum("...i,...ij,...j", delta, np.linalg.inv(invertible), delta)
-    return np.where(np.isnan(log_det), np.nan, squared), log_det
+def squared_mahalanobis(delta: Array, cov: Array, log_det: Array) -> Array:
+    """δᵀ Σ⁻¹ δ, or NaN where Σ's `log_det` shows that it is singular."""
+    singular = np.isnan(log_det)
+    # One singular matrix would stop the whole batch, so the identity stands in for it.
+    inverse = np.linalg.inv(np.where(singular[..., None, None], np.eye(cov.shape[-1]), cov))
+    squared = np.einsum("...i,...ij,...j", delta, inverse, delta)
+    return np.where(singular, np.nan, squared)
 
 
 def bhattacharyya(mu1: ArrayLike, cov1: ArrayLike, mu2: ArrayLike, cov2: ArrayLike) -> Array:
     """The Bhattacharyya affinity of two Gaussians: 1 if identical, near 0 if far apart.
+
+    With δ = μ₁ − μ₂ and S = (Σ₁ + Σ₂)/2, it is exp(−δᵀS⁻¹δ / 8) · (det Σ₁ det Σ₂)^¼ / (det S)^½.
 
     Parameters
     ----------
@@ -65,8 +69,10 @@ def bhattacharyya(mu1: ArrayLike, cov1: ArrayLike, mu2: ArrayLike, cov2: ArrayLi
     if not (delta.ndim and cov1.shape[-2:] == cov2.shape[-2:] == delta.shape[-1:] * 2):
         shapes = f"means {delta.shape}, covariances {cov1.shape} and {cov2.shape}"
         raise ValueError(f"Means of d features need d × d covariances, not {shapes}.")
-    d_prime_squared, log_det = squared_mahalanobis(delta, (cov1 + cov2) / 2)
-    log_shape = (_full_rank(cov1)[0] + _full_rank(cov2)[0]) / 4 - log_det / 2
+    S = (cov1 + cov2) / 2
+    log_det = log_determinant(S)
+    d_prime_squared = squared_mahalanobis(delta, S, log_det)
+    log_shape = (log_determinant(cov1) + log_determinant(cov2)) / 4 - log_det / 2
     return np.minimum(np.exp(-d_prime_squared / 8 + log_shape), 1.0)
 
 
@@ -76,9 +82,13 @@ def distance_of_gaussians(mu1: Array, cov1: Array, mu2: Array, cov2: Array) -> A
 
 
 def pillai_of_moments(mu1: Array, cov1: Array, mu2: Array, cov2: Array, n1: int, n2: int) -> Array:
-    """Pillai's trace for n1 and n2 tokens with these means and covariances."""
-    within = (n1 - 1) * cov1 + (n2 - 1) * cov2
-    between_over_within = n1 * n2 / (n1 + n2) * squared_mahalanobis(mu1 - mu2, within)[0]
+    """Pillai's trace, λ / (1 + λ), for n1 and n2 tokens with these means and covariances.
+
+    λ is the scatter between the two means over the scatter W within them: δᵀW⁻¹δ · n₁n₂/(n₁ + n₂).
+    """
+    W = (n1 - 1) * cov1 + (n2 - 1) * cov2
+    gap_squared = squared_mahalanobis(mu1 - mu2, W, log_determinant(W))
+    between_over_within = n1 * n2 / (n1 + n2) * gap_squared
     return between_over_within / (1 + between_over_within)
 
 

@@ -55,11 +55,11 @@ def labels_and_measures(
 
     if unknown and len(table):
         measures += _changing(table, labels, unknown)
-    after_draw = [
-        name for name in table.columns[table.columns.get_loc("draw") :] if name in unknown
-    ]
+    last_columns = table.columns[table.columns.get_loc("draw") :]
+    after_draw = [name for name in last_columns if name in unknown]
     # A test such as BA > 0.95 may come out the same in every row, and would be useless as a label.
-    measures += [n for n in after_draw if table[n].dtype.kind == "b" and table[n].nunique() == 1]
+    tests = [name for name in after_draw if table[name].dtype.kind == "b"]
+    measures += [name for name in tests if table[name].nunique() == 1]
     measures = measures or after_draw  # with a single draw nothing changes, and only order is left
     if table.empty or not measures:
         raise ValueError(

@@ -84,7 +84,10 @@ class Sound:
 
 
 def resonate(source: np.ndarray, frequency: ArrayLike, bandwidth: ArrayLike) -> np.ndarray:
-    """One formant: a filter that rings at `frequency`, and for longer if `bandwidth` is narrow."""
+    """One formant: a filter that rings at `frequency`, and for longer if `bandwidth` is narrow.
+
+    Each sample out is a mix of the sample in and the last two out: a·x[n] + b·y[n−1] + c·y[n−2].
+    """
     frequency, bandwidth, _ = np.broadcast_arrays(frequency, bandwidth, source)
     decay = np.exp(-np.pi * bandwidth / RATE)
     b = 2 * decay * np.cos(2 * np.pi * frequency / RATE)
@@ -117,7 +120,7 @@ def vocal_tract(source: np.ndarray, formants: np.ndarray, bandwidths: np.ndarray
     return source
 
 
-def _clock(length: float) -> np.ndarray:
+def _sample_times(length: float) -> np.ndarray:
     """The time of each sample, for a sound that starts at 0 and has silence around it."""
     count = round((length + 2 * SILENCE) * RATE / 1000)
     return np.arange(count) * 1000 / RATE - SILENCE
@@ -166,7 +169,7 @@ def syllable(
     number_between("vowel_length", vowel_length, 50, 1000, "ms")
     number_between("f0", f0, 70, 300, "Hz")
     end = float(vot) + float(vowel_length)
-    time = _clock(end)
+    time = _sample_times(end)
 
     # The source: a burst of noise, weaker noise until the VOT, and then the voice.
     noise = np.random.default_rng(seed).normal(size=len(time))
@@ -220,7 +223,7 @@ def vowel(
     number_between("F2", F2, F1 + 200, 3000, "Hz")
     number_between("duration", duration, 50, 1000, "ms")
     number_between("f0", f0, 70, 300, "Hz")
-    time = _clock(float(duration))
+    time = _sample_times(float(duration))
 
     F3 = max(2500, F2 + 500)  # the upper formants make room for a high F2
     formants = np.tile([F1, F2, F3, F3 + 900, F3 + 1900], (len(time), 1))

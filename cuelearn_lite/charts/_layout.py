@@ -11,6 +11,7 @@ from ._text import title_text
 from .style import LETTER_WIDTH, colour
 
 MAX_PANELS = 200
+PANEL_WIDTH = 230
 AROUND_THE_DATA = alt.Scale(zero=False, padding=10, nice=False)
 
 
@@ -69,15 +70,16 @@ def readout(chart: alt.Chart, expression: str) -> alt.Chart:
     return mark.encode(x=alt.value("width"), y=alt.value(-4))
 
 
-def count_panels(rows: pd.DataFrame) -> int:
-    """How many levels the `panel` field has, or 1 if there is no such field."""
-    count = rows["panel"].nunique() if "panel" in rows else 1
-    return whole_number("The number of panels", count, 1, MAX_PANELS)
+def blank_count(x: str, y: str, text: str) -> alt.Chart:
+    """A readout of `text` and the number of a panel's rows that lack the field `x` or `y`."""
+    blanks = alt.Chart().transform_filter(f"!isValid(datum.{x}) || !isValid(datum.{y})")
+    return readout(blanks.transform_aggregate(n="count()"), f"datum.n ? '{text}: ' + datum.n : ''")
 
 
 def panel_columns(rows: pd.DataFrame) -> int:
     """Panels in a row, chosen so that the whole figure is shaped like a page."""
-    count = count_panels(rows)
+    count = rows["panel"].nunique() if "panel" in rows else 1
+    whole_number("The number of panels", count, 1, MAX_PANELS)
     return min(count, max(2, round((0.8 * count) ** 0.5)))
 
 

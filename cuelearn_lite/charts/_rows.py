@@ -12,6 +12,11 @@ from .._checks import as_list, cell_numbers, levels_of, require_columns, short
 Columns = str | Sequence[str] | None
 
 
+def column_names(*columns: Columns) -> list[str]:
+    """The names in several arguments that each hold none, one or many, with no repeats."""
+    return list(dict.fromkeys(name for names in columns for name in as_list(names)))
+
+
 def inline(table: pd.DataFrame) -> dict[str, Any]:
     """A table as chart data with no row limit. Encodings must then state their types."""
     rows = json.loads(table.to_json(orient="records", double_precision=15))
@@ -23,12 +28,13 @@ def label_text(level: object) -> str:
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
-def labels(table: pd.DataFrame, columns: Columns) -> pd.Categorical:
+def row_labels(table: pd.DataFrame, columns: Columns) -> pd.Categorical:
     """A label for each row, as text, ordered by the levels of each column in turn."""
     texts, ranks = [], []
     for name in as_list(columns):
         levels = levels_of(table[name])
-        rank = pd.Index(levels).get_indexer(pd.Index(table[name])) % (len(levels) + 1)
+        rank = pd.Index(levels).get_indexer(pd.Index(table[name]))
+        rank = np.where(rank < 0, len(levels), rank)  # blanks come last
         texts.append(np.array([*map(label_text, levels), "(blank)"], object)[rank])
         ranks.append(rank)
     if not texts:
@@ -42,7 +48,7 @@ def labels(table: pd.DataFrame, columns: Columns) -> pd.Categorical:
 def in_table_order(table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """The table, with these columns made categorical in their order of appearance, if text."""
     require_columns(table, as_list(columns))
-    text = table[list(dict.fromkeys(as_list(columns)))].select_dtypes(["object", "string"])
+    text = table[column_names(columns)].select_dtypes(["object", "string"])
     return table.astype({name: pd.CategoricalDtype(text[name].dropna().unique()) for name in text})
 
 
@@ -50,14 +56,13 @@ def chart_rows(
     table: pd.DataFrame, label_columns: Mapping[str, Columns], number_columns: Mapping[str, str]
 ) -> pd.DataFrame:
     """A column for each field. The mappings say which of the table's columns it is made from."""
-    named = [name for columns in label_columns.values() for name in as_list(columns)]
-    require_columns(table, [*named, *number_columns.values()])
+    require_columns(table, [*column_names(*label_columns.values()), *number_columns.values()])
     if table.empty:
         raise ValueError("The table has no rows to draw.")
     rows = pd.DataFrame(index=range(len(table)))
     for field, columns in label_columns.items():
         if as_list(columns):
-            rows[field] = labels(table, columns)
+            rows[field] = row_labels(table, columns)
     for field, name in number_columns.items():
         try:
             rows[field] = table[name].to_numpy(float, na_value=np.nan)
@@ -77,7 +82,7 @@ def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
 
 def refuse_repeats(table: pd.DataFrame, *columns: Columns) -> None:
     """Refuse rows that these columns do not tell apart, since one would hide another."""
-    keys = list(dict.fromkeys(name for names in columns for name in as_list(names)))
+    keys = column_names(*columns)
     if table.duplicated(keys).any():
         groups = table.select_dtypes(exclude=float).groupby(cell_numbers(table, keys))
         others = [name for name, count in groups.nunique().max().items() if count > 1]

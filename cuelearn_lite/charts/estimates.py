@@ -8,21 +8,20 @@ import pandas as pd
 from .._checks import as_list, choice, levels_of
 from ._layout import (
     AROUND_THE_DATA,
+    PANEL_WIDTH,
     assemble,
+    blank_count,
     by_group,
     once,
-    readout,
     reference_line,
     x_levels,
     x_numbers,
     y_numbers,
 )
 from ._measures import ENDS, caveat_marks, dots, estimate_rows, span_of
-from ._rows import Columns, in_table_order, label_text
+from ._rows import Columns, column_names, in_table_order, label_text
 from ._text import title_text
 from .style import GREY
-
-PANEL_WIDTH = 230
 
 
 def _tooltip(rows: pd.DataFrame) -> list[alt.Tooltip]:
@@ -76,7 +75,7 @@ def intervals(
     """
     truth = truth or ("truth" if "truth" in summary else None)
     if not sort:
-        summary = in_table_order(summary, [*as_list(y), *as_list(colour), *as_list(panel)])
+        summary = in_table_order(summary, column_names(y, colour, panel))
     labels = {"level": y, "group": colour, "panel": panel}
     rows, axis = estimate_rows(summary, measure, labels, truth, x_title)
     means = rows.groupby("level", observed=True)["estimate"].transform("mean")
@@ -203,11 +202,7 @@ def scatter(
         diagonal.encode(x=start, y=start, x2=end, y2=end),
     ]
     if rows[["estimate_x", "estimate_y"]].isna().any(axis=None):
-        unpaired = alt.Chart().transform_filter(
-            "!isValid(datum.estimate_x) || !isValid(datum.estimate_y)"
-        )
-        count = unpaired.transform_aggregate(n="count()")
-        layers.append(readout(count, "datum.n ? 'No estimate to draw: ' + datum.n : ''"))
+        layers.append(blank_count("estimate_x", "estimate_y", "No estimate to draw"))
     title = f"{axis}: {y} against {x}"
     description = f"{title}, a dot for each {label}. A diagonal marks where the two are equal."
     side = PANEL_WIDTH if panel else 300

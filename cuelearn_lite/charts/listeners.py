@@ -12,7 +12,7 @@ from ..observer.listeners import ListenersFit
 from ..observer.psychometric import PsychometricFit
 from ._layout import by_group, in_panels, panel_columns, x_numbers, y_numbers
 from ._measures import ENDS, span_of
-from ._rows import chart_rows, in_table_order, inline, labels
+from ._rows import chart_rows, column_names, in_table_order, inline, row_labels
 from ._text import title_text
 from .style import ORANGE, PURPLE, legend_of
 
@@ -66,14 +66,14 @@ def response_curves(
     (0.05, 0.249)
     """
     by = as_list(by)
-    require_columns(cells, [x, *as_list(series), *by, "k", "n"])
-    require_columns(curves, [x, *as_list(series), *by, "p"])
-    stimulus = list(dict.fromkeys([x, *as_list(series), *by]))
+    stimulus = column_names([x], series, by)
+    require_columns(cells, [*stimulus, "k", "n"])
+    require_columns(curves, [*stimulus, "p"])
     both = in_table_order(pd.concat([cells[stimulus], curves[stimulus]]), by)
     rows = chart_rows(both, {"panel": by}, {"x": x})
     if series:
         numeric = both[series].dtype.kind in "iufb"
-        rows["series"] = both[series].to_numpy(float) if numeric else labels(both, series)
+        rows["series"] = both[series].to_numpy(float) if numeric else row_labels(both, series)
 
     k, n = cells["k"].to_numpy(float), cells["n"].to_numpy(float)
     lower, upper = _binomial_interval(k, n)
@@ -122,9 +122,9 @@ def _is_designed(cells: pd.DataFrame, cue: str) -> bool:
 def _ranges(values: pd.Series) -> pd.Categorical:
     """Each value's bin, labelled with the lowest and highest values in it."""
     bins = _equal_bins(values, SERIES_BINS)
-    names = bins.transform("min").map("{:.4g}".format) + bins.transform("max").map(
-        " to {:.4g}".format
-    )
+    lowest = bins.transform("min").map("{:.4g}".format)
+    highest = bins.transform("max").map("{:.4g}".format)
+    names = lowest + " to " + highest
     return pd.Categorical(names, names.iloc[values.argsort()].unique())
 
 
@@ -177,9 +177,10 @@ def psychometric(
     """
     fit = _each_listener(fit)
     cells = _cells_of(fit, listeners)
-    if (count := len(labels(cells, fit.by).categories)) > MAX_LISTENERS:
+    if (count := len(row_labels(cells, fit.by).categories)) > MAX_LISTENERS:
         raise ValueError(f"There are {count} listeners: pick up to {MAX_LISTENERS}.")
-    x, series = fit.cues[0], fit.cues[1] if len(fit.cues) > 1 else None
+    x = fit.cues[0]
+    series = fit.cues[1] if len(fit.cues) > 1 else None
     drawn = cells.copy()
     if not _is_designed(fit.cells, x):
         drawn[x] = _equal_bins(cells[x], STEP_BINS).transform("mean")
@@ -242,7 +243,7 @@ def listener_intervals(
     for term in terms:
         choice("Each term", term, found["term"].unique().tolist())
     table = chart_rows(found, {"term": "term", "group": fit.by[:-1]}, {end: end for end in ENDS})
-    table["who"] = labels(found, fit.by)
+    table["who"] = row_labels(found, fit.by)
     first = table[table["term"] == terms[0]].sort_values("estimate", kind="stable")
     order, columns = first["who"].tolist(), min(len(terms), 3)
     panels = []

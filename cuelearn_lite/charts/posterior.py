@@ -7,10 +7,18 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .._checks import as_list, refuse_reserved, require_columns, whole_number
-from ._layout import AROUND_THE_DATA, assemble, by_group, x_levels, x_numbers, y_numbers
+from .._checks import as_list, cell_numbers, refuse_reserved, require_columns, whole_number
+from ._layout import (
+    AROUND_THE_DATA,
+    PANEL_WIDTH,
+    assemble,
+    by_group,
+    x_levels,
+    x_numbers,
+    y_numbers,
+)
 from ._measures import caveat_marks, measure_title, with_caveats
-from ._rows import chart_rows, refuse_repeats
+from ._rows import chart_rows, column_names, refuse_repeats
 from ._text import title_text
 from .estimates import intervals
 
@@ -35,8 +43,9 @@ def spaghetti(
     rows = with_caveats(chart_rows(draws, {"level": x, "group": colour}, {"value": measure}), draws)
     require_columns(draws, ["chain", "draw"])
     refuse_repeats(draws, x, colour, "chain", "draw")
-    number = draws.groupby(["chain", "draw"]).ngroup().to_numpy()
-    kept = np.unique(np.linspace(0, number.max(), whole_number("lines", lines, 1, 2000)).round())
+    lines = whole_number("lines", lines, 1, 2000)
+    number = cell_numbers(draws, ["chain", "draw"])
+    kept = np.unique(np.linspace(0, number.max(), lines).round())  # evenly spaced draws
     rows = rows.assign(line=np.searchsorted(kept, number))[np.isin(number, kept)]
 
     axis = measure_title(draws, measure, y_title)
@@ -58,7 +67,7 @@ def trace(parameters: pd.DataFrame, names: str | Sequence[str], *, draws: int = 
     >>> [row["value"] for row in cl.charts.trace(parameters, "b").data["values"]]
     [1.0, 3.0, 2.0, 1.0]
     """
-    names = list(dict.fromkeys(as_list(names)))
+    names = column_names(names)
     require_columns(parameters, ["chain", "draw", *names])
     refuse_repeats(parameters, "chain", "draw")
     chains = parameters.sort_values(["chain", "draw"]).groupby("chain")
@@ -74,7 +83,7 @@ def trace(parameters: pd.DataFrame, names: str | Sequence[str], *, draws: int = 
         y_numbers("value", measure_title(parameters, "Value"), AROUND_THE_DATA),
     )
     description = "Successive draws of each parameter, with a line for each chain."
-    chart = assemble([lines], rows, "Trace plot", description, (230, 130))
+    chart = assemble([lines], rows, "Trace plot", description, (PANEL_WIDTH, 130))
     return chart.resolve_scale(y="independent")
 
 

@@ -21,15 +21,15 @@ def _rounded(rows: list[Any]) -> list[Any]:
         floats = [row for row in rows if isinstance(row.get(name), float)]
         values = [row[name] for row in floats if math.isfinite(row[name])]
         if values:
-            spread = (max(values) - min(values)) or abs(values[0]) or 1
+            span = (max(values) - min(values)) or abs(values[0]) or 1
             for row in floats:
                 # Small values keep six digits of their own, for the sake of log scales.
-                size = min(spread, abs(row[name])) or 1
+                size = min(span, abs(row[name])) or 1
                 row[name] = round(row[name], 5 - math.floor(math.log10(size)))
     return rows
 
 
-def _picture(spec: dict[str, Any]) -> bytes:
+def _preview(spec: dict[str, Any]) -> bytes:
     """A PNG in 256 colours, which is a fraction of the size that vl-convert makes."""
     import vl_convert
     from PIL import Image
@@ -53,6 +53,6 @@ def render(spec: dict[str, Any], **_: Any) -> dict[str, Any]:
     spec["datasets"] = {names.get(name, name): _rounded(rows) for name, rows in tables.items()}
     return {
         MIME: spec,
-        "image/png": _picture(spec),
+        "image/png": _preview(spec),
         "text/plain": spec.get("description", "A chart."),
     }

@@ -8,9 +8,10 @@ import pandas as pd
 
 from ._layout import (
     AROUND_THE_DATA,
+    PANEL_WIDTH,
     assemble,
+    blank_count,
     by_group,
-    readout,
     reference_line,
     x_numbers,
     y_numbers,
@@ -109,8 +110,6 @@ def ribbon(
     if reference is not None:
         layers.append(reference_line(reference, y_numbers("at", axis)))
     if not np.isfinite(rows[["x", "estimate"]]).all(axis=None):
-        blanks = alt.Chart().transform_filter("!isValid(datum.x) || !isValid(datum.estimate)")
-        count = blanks.transform_aggregate(n="count()")
-        layers.append(readout(count, "datum.n ? 'No value to draw: ' + datum.n : ''"))
-    size = (230, 190) if panel else (460, 280)
+        layers.append(blank_count("x", "estimate", "No value to draw"))
+    size = (PANEL_WIDTH, 190) if panel else (460, 280)
     return assemble(layers, rows, f"{axis} by {x_title}", description, size)

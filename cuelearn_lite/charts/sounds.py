@@ -35,7 +35,7 @@ def decibels(sound: Sound) -> np.ndarray:
     return 20 * np.log10(spectra.T / spectra.max() + 1e-9)
 
 
-def _picture(sound: Sound) -> str:
+def _spectrogram_url(sound: Sound) -> str:
     """The spectrogram as a PNG's address. A mark for each pixel would be a hundred times larger."""
     from PIL import Image
 
@@ -71,7 +71,7 @@ def _panel(sound: Sound, longest: float, peak: float, width: int) -> alt.VConcat
         "end": length - SILENCE,
         "hertz": 0,
         "top": TOP,
-        "url": _picture(sound),
+        "url": _spectrogram_url(sound),
     }
     image = alt.Chart({"values": [corners]}).mark_image(aspect=False, aria=False)
     spectrum = [image.encode(x, hertz.axis(tickCount=4), x2="end:Q", y2="top:Q", url="url:N")]

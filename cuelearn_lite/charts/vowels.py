@@ -19,7 +19,7 @@ from .._checks import (
 )
 from ..outliers import screen
 from ._layout import MAX_PANELS, in_panels, once, panel_columns, readout, x_numbers, y_numbers
-from ._rows import chart_rows, label_text, stacked
+from ._rows import chart_rows, column_names, label_text, stacked
 from ._text import title_text, with_unit
 from .style import COLOURS, INK, PALETTE, colour, slider
 
@@ -53,11 +53,11 @@ def summarise_clouds(
     0     i  301.0  2648.0   60.0  375.0          1.0
     1     ɪ  438.0  2318.0   75.0  338.0          1.0
     """
-    features, groups = _two(features), list(dict.fromkeys(as_list(groups)))
-    return _clouds(_sound_tokens(tokens, features, groups, outliers), features, groups)
+    features, groups = _two(features), column_names(groups)
+    return _cloud_table(_screened_tokens(tokens, features, groups, outliers), features, groups)
 
 
-def _sound_tokens(
+def _screened_tokens(
     tokens: pd.DataFrame, features: list[str], groups: list[str], outliers: str
 ) -> pd.DataFrame:
     """The tokens that are complete and are not gross errors. Warnings count the others."""
@@ -65,7 +65,7 @@ def _sound_tokens(
     return rows[~screen(rows, features, groups, outliers)]
 
 
-def _clouds(tokens: pd.DataFrame, features: list[str], groups: list[str]) -> pd.DataFrame:
+def _cloud_table(tokens: pd.DataFrame, features: list[str], groups: list[str]) -> pd.DataFrame:
     """The table of `summarise_clouds`, from tokens that have been checked."""
     a, b = features
     refuse_reserved(groups, [a, b, f"sd_{a}", f"sd_{b}", "correlation"])
@@ -243,8 +243,7 @@ def ellipse_plot(
     """
     (a, b), level = _two(features), confidence_level(level)
     if tokens is not None and outliers != "keep":
-        groups = list(dict.fromkeys([*as_list(by), contrast]))
-        tokens = _sound_tokens(tokens, [a, b], groups, outliers)
+        tokens = _screened_tokens(tokens, [a, b], column_names(by, [contrast]), outliers)
     rows = _plot_rows(summary, tokens, [a, b], contrast, as_list(by), dash)
     parameters: list[alt.Parameter] = []
     if along:
@@ -315,12 +314,12 @@ def vowel_plot(
     'F2 (Hz)'
     """
     features = _two(features)
-    groups = list(dict.fromkeys([*as_list(by), *as_list(dash), contrast]))
+    groups = column_names(by, dash, [contrast])
     points = whole_number("points", points, 0, MAX_ROWS)
-    rows = _sound_tokens(tokens, features, groups, outliers)
+    rows = _screened_tokens(tokens, features, groups, outliers)
     dots = rows.sample(points, random_state=0) if points < len(rows) else rows
     chart: Any = ellipse_plot(
-        _clouds(rows, features, groups),
+        _cloud_table(rows, features, groups),
         features,
         contrast,
         by=by,

@@ -92,9 +92,10 @@ def likelihood_surface(surface: pd.DataFrame, points: pd.DataFrame, slope: float
     """
     require_columns(surface, ["d1", "d2", "drop"])
     require_columns(points, ["d1", "d2", "label"])
-    wide, tall = (np.diff(np.unique(surface[name]))[0] / 2 for name in ("d1", "d2"))
-    across = [surface.d1.min() - wide, surface.d1.max() + wide]
-    up = [surface.d2.min() - tall, surface.d2.max() + tall]
+    half_width = np.diff(np.unique(surface["d1"]))[0] / 2  # of a tile
+    half_height = np.diff(np.unique(surface["d2"]))[0] / 2
+    across = [surface["d1"].min() - half_width, surface["d1"].max() + half_width]
+    up = [surface["d2"].min() - half_height, surface["d2"].max() + half_height]
     x = alt.X("d1:Q", title="d₁, gap (ms)").scale(domain=across, nice=False, zero=False)
     y = alt.Y("d2:Q", title="d₂, spread (ms)").scale(domain=up, nice=False, zero=False)
     bands = ["0–¼", "¼–1", "1–2", "2–5", "5–20", "20+"]
@@ -103,8 +104,11 @@ def likelihood_surface(surface: pd.DataFrame, points: pd.DataFrame, slope: float
     shade = alt.Color("drop:O", title="Fall in log-likelihood").scale(domain=bands, range=blues)
     tiles = (
         alt.Chart(inline(surface[["d1", "d2"]].assign(drop=fall)))
-        .transform_calculate(right=f"datum.d1 + {1.1 * wide}", top=f"datum.d2 + {1.1 * tall}")
-        .transform_calculate(d1=f"datum.d1 - {wide}", d2=f"datum.d2 - {tall}")
+        # The tiles overlap a little, so that no seams show.
+        .transform_calculate(
+            right=f"datum.d1 + {1.1 * half_width}", top=f"datum.d2 + {1.1 * half_height}"
+        )
+        .transform_calculate(d1=f"datum.d1 - {half_width}", d2=f"datum.d2 - {half_height}")
         .mark_rect(clip=True)
         .encode(x, y, shade.legend(symbolStrokeColor="grey"), x2="right:Q", y2="top:Q")
     )

@@ -42,8 +42,9 @@ class Posterior:
     features: tuple[str, ...]
     mean: Part
     log_sigma: Part
-    rescor: np.ndarray  # (chain, draw, feature, feature)
+    rescor: np.ndarray  # (chain, draw, feature, feature), with an axis for any tilts after draw
     sigma_modelled: bool
+    tilts: tuple[str, ...] = ()  # the names of the cells that have their own residual correlations
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -91,12 +92,12 @@ class Posterior:
         return {key: array for key, array in arrays.items() if array is not None}
 
     def flat_terms(self) -> dict[str, tuple[str, ...]]:
-        """The terms behind each of `flat_draws`' arrays of fixed effects or covariances."""
+        """The terms behind each of `flat_draws`' arrays of fixed effects, covariances or tilts."""
         terms = {}
         for prefix, part in self.by_prefix().items():
             terms[f"{prefix}beta"] = part.terms
             terms |= {f"{prefix}cov/{name}": group.terms for name, group in part.groups.items()}
-        return terms
+        return terms | {"rescor": self.tilts} if self.tilts else terms
 
     @classmethod
     def from_flat(
@@ -119,9 +120,8 @@ class Posterior:
             fixed_terms = terms.get(f"{prefix}beta", ["Intercept"])
             return Part(tuple(fixed_terms), draws[f"{prefix}beta"], groups)
 
-        return cls(
-            tuple(features), part(""), part("sigma_"), draws["rescor"], "sigma_beta" in terms
-        )
+        modelled, tilts = "sigma_beta" in terms, tuple(terms.get("rescor", ()))
+        return cls(tuple(features), part(""), part("sigma_"), draws["rescor"], modelled, tilts)
 
 
 def join(runs: Sequence[Posterior], axis: int) -> Posterior:

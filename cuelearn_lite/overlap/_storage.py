@@ -36,7 +36,8 @@ def write(fit: Any, path: Path) -> None:
         "version": VERSION,
         "formula": fit.formula,
         "sigma": model.formula.sigma_text,
-        "rescor_by": [],
+        "rescor_by": model.formula.rescor,
+        "rescor_given": model.formula.rescor_given,
         "coding": model.coding,
         "correlated": fit.correlated,
         "priors": {k: v if v is None else float(v) for k, v in asdict(fit.priors).items()},
@@ -90,8 +91,6 @@ def read(path: Path) -> dict[str, Any]:
             choice("its format", header["format"], [FORMAT])
             if header["version"] not in (1, VERSION):
                 raise ValueError(f"it has version {header['version']}; upgrade cuelearn_lite")
-            if header.get("rescor_by"):
-                raise ValueError("it has several residual correlations; upgrade cuelearn_lite")
             return _fields(header, archive)
         except Exception as error:  # zipfile, NumPy and json each have their own for damage
             raise ValueError(f"Cannot open {path} as a saved MMO fit: {error}") from error
@@ -100,7 +99,8 @@ def read(path: Path) -> dict[str, Any]:
 def _fields(header: dict[str, Any], archive: Any) -> dict[str, Any]:
     data = _decode(header["columns"], archive, "data")
     choice("its coding", header["coding"], CODINGS)
-    formula = Formula(header["formula"], header["sigma"], data.columns)
+    rescor = header.get("rescor_by") or ("1" if header.get("rescor_given") else None)
+    formula = Formula(header["formula"], header["sigma"], data.columns, rescor)
     if header["version"] == 1:
         model = Model(formula, data, header["coding"], make_spline=_version_1_spline)
         outliers = data.iloc[:0]
@@ -127,6 +127,10 @@ def _fields(header: dict[str, Any], archive: Any) -> dict[str, Any]:
 
 def _require_agreement(posterior: Posterior, design: Design) -> None:
     """Refuse draws that are not those of the file's own formula and rows."""
+    tilts, features = design.tilts.names if design.tilts else (), len(design.features)
+    shape = (len(tilts), features, features) if tilts else (features, features)
+    if posterior.tilts != tilts or posterior.rescor.shape[2:] != shape:
+        raise ValueError("its residual correlations are not those of its cells")
     arrays = [posterior.rescor]
     for part, predictor in (posterior.mean, design.mean), (posterior.log_sigma, design.log_sigma):
         found = {name: group.terms for name, group in part.groups.items()}

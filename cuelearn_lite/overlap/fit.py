@@ -59,7 +59,10 @@ class MMOFit:
 
     @property
     def terms(self) -> dict[str, tuple[str, ...]]:
-        """The terms behind each array of fixed effects or covariances in `draws`."""
+        """The terms behind each array of fixed effects or covariances in `draws`.
+
+        With `rescor=`, the entry "rescor" names the cells along that array's third axis.
+        """
         return self.posterior.flat_terms()
 
     @property
@@ -108,6 +111,7 @@ class MMOFit:
         word. A predictor that is not named takes the named speaker's own value if it is constant
         within speakers. Otherwise a number is held at its mean, and predictions are averaged over
         a factor's levels with equal weights. A column of just two numbers counts as a factor.
+        With `rescor=`, a cell that had no tokens borrows a neighbouring cell's tilt in each draw.
 
         Parameters
         ----------
@@ -163,7 +167,8 @@ class MMOFit:
         by, at, seed
             As in `predict`. With no speaker in `by`, the result is the average speaker's. Likewise,
             with a factor such as gender left out, it is the overlap of the two averaged clouds:
-            their centres and log SDs are averaged, and no variance between genders is added.
+            their centres, log SDs and correlations are averaged, and no variance between genders
+            is added.
         measures : list or dict
             "bhattacharyya" and "euclidean" are computed in closed form. "bhattacharyya_kde",
             "pillai" and any function of two (tokens, features) arrays are applied to simulated
@@ -245,6 +250,8 @@ class MMOFit:
         lines = [f"MMOFit ({'converged' if self.converged else 'NOT CONVERGED'})", self.formula]
         if model.formula.sigma_text:
             lines.append(f"sigma: {model.formula.sigma_text}")
+        if model.formula.rescor:
+            lines.append(f"rescor: {'*'.join(model.formula.rescor)}")
         if not self.correlated:
             lines.append("no correlations between features")
         sizes = [f"{len(levels):,} × {':'.join(group)}" for group, levels in model.levels.items()]

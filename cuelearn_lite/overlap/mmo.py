@@ -5,7 +5,8 @@ A token's features y are a sum of parts:
     y = Xβ + Z u_speaker + Z u_word + ε,    u ~ N(0, Ω) for each grouping,    ε ~ N(0, Σ).
 
 The formula makes the design matrices X and Z. The SDs in Σ may have a formula of the same kind,
-on the log scale. The sampler draws β, u, Ω and Σ from their posterior.
+on the log scale, and its correlations may differ from cell to cell. The sampler draws β, u, Ω and Σ
+from their posterior.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from ..outliers import screen
 from . import _storage
 from ._model.design import CODINGS, Model
 from ._model.formula import Formula
+from ._model.misfit import warn_if_tilts_differ
 from ._model.tokens import cell_columns, complete_rows, groupings_to_keep, split_off
 from ._sampler.run import sample
 from .fit import MMOFit
@@ -30,6 +32,7 @@ def fit_mmo(
     data: pd.DataFrame,
     *,
     sigma: str | None = None,
+    rescor: str | Sequence[str] | None = None,
     correlated: bool = True,
     coding: str | None = None,
     outliers: str = "drop",
@@ -58,6 +61,12 @@ def fit_mmo(
         levels follow its categorical order, or else the alphabet; the first is the reference.
     sigma : str, optional
         Terms for the log of each residual SD, such as ``"vowel + (1 + vowel|speaker)"``.
+    rescor : str or list of str, optional
+        Factors, such as ``"vowel"`` or ``"context*vowel"``. Each combination of their levels gets
+        its own residual correlations, and so its cloud its own tilt; ``+`` and ``:`` mean the same
+        as ``*``. The cells are not pooled, so one with under ten tokens has a very uncertain
+        tilt. By default all cells share one, as in brms, with a warning if that misfits the
+        factors in `sigma`. ``"1"`` shares one without that check.
     correlated : bool
         False gives the univariate model, with every correlation between features fixed at 0.
     coding : {"treatment", "sum", "helmert"}, optional
@@ -104,7 +113,7 @@ def fit_mmo(
         raise ValueError(f"priors must be made by cl.Priors(...), not {priors!r}.")
     priors = priors or Priors()
     require_columns(data, [])
-    parsed = Formula(formula, sigma, data.columns)
+    parsed = Formula(formula, sigma, data.columns, rescor)
     parsed.refuse_misreadings(correlated)
 
     rows = complete_rows(data, parsed)
@@ -126,6 +135,8 @@ def fit_mmo(
     )
     fit = MMOFit(model, posterior, priors, bool(correlated), len(data) - len(rows), set_aside)
     fit._warn()
+    if correlated:
+        warn_if_tilts_differ(model, posterior)
     return fit
 
 
@@ -151,4 +162,6 @@ def load_mmo(path: str | Path) -> MMOFit:
     """
     fit = MMOFit(**_storage.read(Path(path).expanduser()))
     fit._warn()
+    if fit.correlated:
+        warn_if_tilts_differ(fit.model, fit.posterior)
     return fit

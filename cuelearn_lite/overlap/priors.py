@@ -27,7 +27,8 @@ class Priors:
         Shape of the LKJ prior on each grouping factor's correlations: 1 is uniform over
         correlation matrices, and more favours weaker correlations.
     residual_correlation
-        Shape of the LKJ prior on the correlations between the features' residuals.
+        Shape of the LKJ prior on the correlations between the features' residuals. With
+        `rescor=`, each cell has this prior, independently of the others.
     sigma_fixed, sigma_sd
         As `fixed` and `sd`, for the logarithm of the residual SD.
     centre, scale

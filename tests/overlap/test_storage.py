@@ -108,7 +108,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     "changes, message",
     [
         ({"version": 3}, "version 3; upgrade"),
-        ({"rescor_by": ["vowel"]}, "correlations; upgrade"),
+        ({"rescor_by": ["vowel"]}, "correlations are not those of its cells"),
         ({"format": "other"}, "format"),
         ({"formula": "F1 + F2 ~ vowel"}, "not those of its formula"),
         ({"formula": "F1 + F2 ~ print('ran')"}, "supported syntax"),

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from ..._checks import cell_numbers, short
-from .._sampler.inputs import Design, Grouping, Predictor
+from .._sampler.inputs import Design, Grouping, Predictor, Tilts
 from .formula import SYNTAX, Formula
 from .splines import Spline, fit_spline
 
 CODINGS = (None, "treatment", "sum", "helmert")
 MAX_FIXED = 200  # coefficients for each feature
 MAX_VARYING = 64  # rows of a grouping factor's covariance: terms × features
+MAX_TILTS = 1000  # cells with their own residual correlations
 MAX_CELLS = 100_000_000  # numbers in one design matrix
 
 
@@ -99,7 +100,34 @@ class Model:
         features = self.formula.features
         Y = self.data[features].to_numpy(float)
         _require_residuals(Y, predictors[0].X, features)
-        return Design(Y, tuple(features), *predictors)
+        mean, sigma = predictors[0], predictors[1] if self.formula.sigma else None
+        return Design(Y, tuple(features), mean, sigma, self._tilts())
+
+    def tilt_cells(self) -> pd.DataFrame:
+        """The combinations of the factors in `rescor=` that occur, in the order of their draws."""
+        factors = self.formula.rescor
+        return self.data[factors].drop_duplicates().sort_values(factors)
+
+    def _tilts(self) -> Tilts | None:
+        factors = self.formula.rescor
+        if not factors:
+            return None
+        for name in factors:
+            if not self.has_levels(name):
+                raise ValueError(
+                    f"rescor needs factors, but {name!r} is numeric. If its numbers are codes for "
+                    f"categories, write factor({name}). Otherwise cut it into bands first."
+                )
+        cells = self.tilt_cells()
+        if len(cells) > MAX_TILTS:
+            raise ValueError(
+                f"rescor's factors {factors} make {len(cells):,} cells; the limit is {MAX_TILTS:,}."
+            )
+        names = [
+            ":".join(f"{name}[{level}]" for name, level in cell.items())
+            for cell in cells.to_dict("records")
+        ]
+        return Tilts(cell_numbers(self.data, factors), tuple(names))
 
     def _spline(self, name: str, x: Any, df: int) -> dict[int, np.ndarray]:
         """A spline's columns, numbered from 1. The first call, with the data, places its knots."""

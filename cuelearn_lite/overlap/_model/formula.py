@@ -5,13 +5,13 @@ rewritten a piece at a time, with `v0`, `v1`, ... for columns, and any other tex
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 import pandas as pd
 
-from ..._checks import require_columns
+from ..._checks import require_columns, short
 
 FUNCTIONS = {
     "log": "log({})",
@@ -46,8 +46,14 @@ class Terms:
 class Formula:
     """A model's features and terms. `alias` gives each column's name in the rewritten terms."""
 
-    def __init__(self, text: str, sigma: str | None, columns: Iterable[object]) -> None:
-        self.text, self.sigma_text = text, sigma
+    def __init__(
+        self,
+        text: str,
+        sigma: str | None,
+        columns: Iterable[object],
+        rescor: str | Sequence[str] | None = None,
+    ) -> None:
+        self.text, self.sigma_text, self.rescor_given = text, sigma, rescor is not None
         self.columns = sorted((c for c in columns if isinstance(c, str)), key=len, reverse=True)
         self.alias: dict[str, str] = {}
         self.factors: set[str] = set()  # numbers that factor() turns into labels
@@ -67,10 +73,13 @@ class Formula:
             self.sigma = self._terms(self._rewrite(bare), sigma)
         self.parts = [self.mean] if self.sigma is None else [self.mean, self.sigma]
         codes = [code for p in self.parts for code in (p.fixed, *p.groups.values())]
-        self.predictors = self.names(" ".join(codes))
         self.groupings = list(dict.fromkeys(g for p in self.parts for g in p.groups))
+        grouped = {name for group in self.groupings for name in group}
+        self.rescor = [] if rescor is None else self._rescor_columns(rescor)
+        codes += [self.alias[name] for name in self.rescor if name not in grouped]
+        self.predictors = self.names(" ".join(codes))
         for name in self.features:
-            if name in self.predictors or any(name in group for group in self.groupings):
+            if name in self.predictors or name in grouped:
                 raise ValueError(f"{name!r} is a feature, so it cannot also be a predictor.")
 
     def names(self, code: str) -> list[str]:
@@ -82,6 +91,11 @@ class Formula:
         """Refuse what R would accept, but take to mean another model than the one fitted here."""
         if self.spline_degree:
             raise ValueError("Splines are always cubic. Give their size, as in bs(x, df=5).")
+        if self.rescor and (not correlated or len(self.features) == 1):
+            raise ValueError(
+                "rescor gives each cell its own correlations between features, so it needs two or "
+                "more features and correlated=True."
+            )
         tags = set.union(*self.tags)
         if columns := tags & set(self.columns):
             tag = columns.pop()
@@ -94,11 +108,28 @@ class Formula:
                 "A tag, as in (1|p|speaker), correlates the features' effects, but "
                 "correlated=False forbids that. Write (1|speaker)."
             )
-        if self.sigma is not None and set.intersection(*self.tags):
+        if self.sigma is not None and self.tags[0] & self.tags[1]:
             raise ValueError(
                 "The formula and sigma share a tag, as in (1|p|speaker), but effects on the mean "
                 "and on sigma cannot be correlated. Write (1|speaker) in both."
             )
+
+    def _rescor_columns(self, rescor: str | Sequence[str]) -> list[str]:
+        """The columns whose combinations have their own residual correlations."""
+        if isinstance(rescor, list | tuple):
+            require_columns(pd.DataFrame(columns=self.columns), rescor)
+            return self.names(" ".join(map(self._alias, rescor)))
+        if isinstance(rescor, str):
+            code = self._rewrite(re.sub(r"^\s*(rescor\s*)?~", "", rescor))
+            if re.fullmatch(r"1|([01] \+ )?v\d+( [+*:/] v\d+)*", code):
+                return self.names(code)
+        raise ValueError(
+            "rescor must name factors, as 'vowel' or 'context*vowel' does, or be '1' for one "
+            f"shared correlation, not {short(rescor)}. For none, use correlated=False."
+        )
+
+    def _alias(self, name: str) -> str:
+        return self.alias.setdefault(name, f"v{len(self.alias)}")
 
     def _rewrite(self, text: str) -> str:
         if not isinstance(text, str) or not 0 < len(text.strip()) <= 2000:
@@ -151,7 +182,7 @@ class Formula:
                 raise ValueError(f"Not a column or supported syntax: {rest[:40]!r}. {hint}{SYNTAX}")
             name = word[0]
         require_columns(pd.DataFrame(columns=self.columns), [name])
-        return self.alias.setdefault(name, f"v{len(self.alias)}"), rest
+        return self._alias(name), rest
 
     def _call(self, function: str, rest: str, depth: int) -> tuple[str, str]:
         """Rewrite a call whose arguments `rest` starts with, and return what is left."""

@@ -67,12 +67,44 @@ def clouds(
     else:
         log_sigma, log_sigma_cov = predictor.evaluate(model.formula.sigma, draws.log_sigma)
     sigma = np.exp(log_sigma)
-    cov = sigma[..., :, None] * sigma[..., None, :] * draws.rescor
+    rescor = _rescor_by_row(model, draws.rescor, rows, rng, new) if draws.tilts else draws.rescor
+    cov = sigma[..., :, None] * sigma[..., None, :] * rescor
     if log_sigma_cov is not None:  # the mean of a product of two log-normal SDs
         half_variance = np.diagonal(log_sigma_cov, axis1=-2, axis2=-1) / 2
         exponent = half_variance[..., :, None] + half_variance[..., None, :] + log_sigma_cov
         cov = cov * np.exp(exponent)
     return Clouds(mean, cov if between_words is None else cov + between_words)
+
+
+def _rescor_by_row(
+    model: Model,
+    rescor: np.ndarray,
+    rows: pd.DataFrame,
+    rng: np.random.Generator,
+    new: Sequence[str],
+) -> np.ndarray:
+    """From (draw, tilt, feature, feature) to (row, draw, feature, feature).
+
+    A row takes the mean of the cells that it covers. A new speaker, or a cell that had no tokens,
+    borrows in each draw from one of the cells most like it, so their differences count as doubt.
+    """
+    cells = model.tilt_cells()
+    named = [name for name in model.formula.rescor if name in rows]
+    _, first, kind = np.unique(cell_numbers(rows, named), return_index=True, return_inverse=True)
+    agreements = np.zeros((len(first), len(cells)), int)
+    for name in named:
+        agreements += rows[name].to_numpy()[first, None] == cells[name].to_numpy()
+    is_new = bool(set(new) & set(model.formula.rescor))
+    choice = rng.random(len(rescor))  # one for all rows, so that a new speaker is one speaker
+    by_kind = []
+    for agreement in agreements:
+        nearest = np.flatnonzero(agreement == agreement.max())
+        if is_new or agreement.max() < len(named):
+            borrowed = nearest[(choice * len(nearest)).astype(int)]
+            by_kind.append(rescor[np.arange(len(rescor)), borrowed])
+        else:
+            by_kind.append(rescor[:, nearest].mean(axis=1))
+    return np.stack(by_kind)[kind]
 
 
 class _LinearPredictor:

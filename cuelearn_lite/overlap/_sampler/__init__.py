@@ -7,6 +7,7 @@ From the outside in:
     cells        standardise the design, and reduce its tokens to a few rows
     chains       the state of a batch of chains, one sweep, and the record of the draws
     residuals    the steps for the residual SDs and correlations
+    tilts        the step for residual correlations that vary by cell (compiled)
     update       the step for a path of effects, with their covariances
     paths        which effects move together, and their normal equations
     effects      one grouping's effects, or the fixed effects
@@ -24,6 +25,7 @@ Arrays name their axes with these words. The long axis is last, for the sake of 
     level        a level of a grouping factor, such as one speaker; the fixed effects have one
     row          a row of `Cells`, which stands for several tokens
     cell         a sigma cell: the tokens that share a residual covariance
+    tilt         a cell of the factors in `rescor=`: the sigma cells that share their correlations
 
 In the model for log sigma, the rows are the cells.
 """

@@ -14,7 +14,7 @@ from ..priors import Priors
 from .cells import reduce
 from .chains import Chains
 from .diagnostics import parameters
-from .inputs import Design, Grouping, Predictor
+from .inputs import Design, Grouping, Predictor, Tilts
 
 # These priors cannot follow the data's scale, because the data are drawn from them.
 PRIORS = Priors(fixed=1, sd=0.5, sigma_fixed=0.5, sigma_sd=0.2, centre=0, scale=1)
@@ -23,11 +23,14 @@ BINS = 8  # of five ranks each, so that 100 fits put enough in every bin for a Ï
 FALSE_ALARMS = 0.01  # the share of runs in which a correct sampler fails
 
 
-def small_design(modelled_sigma: bool, shared_scale: bool = False) -> Design:
+def small_design(
+    modelled_sigma: bool, shared_scale: bool = False, tilt_by: str | None = None
+) -> Design:
     """80 tokens, spread unevenly over 6 speakers and 12 words, nested in 4 following consonants.
 
     The predictors are orthonormal, so the priors apply to their coefficients as they stand. With
-    `shared_scale`, the speakers' two terms are one block of the prior.
+    `shared_scale`, the speakers' two terms are one block of the prior. With `tilt_by` there are
+    three features, whose residual correlations vary by "vowel" or by five "sets" of 1 to 42 tokens.
     """
     rng = np.random.default_rng(0)
     word = np.repeat(range(12), [20, 14, 8, 10, 5, 7, 3, 5, 3, 3, 1, 1])
@@ -43,7 +46,11 @@ def small_design(modelled_sigma: bool, shared_scale: bool = False) -> Design:
         speakers = replace(speakers, blocks=np.zeros(2, int))
     sigma = Predictor(X[:, :2], terms[:2], (speakers,)) if modelled_sigma else None
     mean = Predictor(X, terms, (speakers, words, consonants))
-    return Design(np.zeros((80, 2)), ("F1", "F2"), mean, sigma)
+    if tilt_by is None:
+        return Design(np.zeros((80, 2)), ("F1", "F2"), mean, sigma)
+    tilt = {"vowel": word % 2, "sets": np.digitize(word, [3, 6, 9, 11])}[tilt_by]
+    tilts = Tilts(tilt, tuple(map(str, np.unique(tilt))))
+    return Design(np.zeros((80, 3)), ("F1", "F2", "F3"), mean, sigma, tilts)
 
 
 def ranks(
@@ -53,6 +60,7 @@ def ranks(
     thin: int = 10,
     correlated: bool = True,
     shared_scale: bool = False,
+    tilt_by: str | None = None,
     assumed: Priors = PRIORS,
     seed: int | np.random.Generator | None = None,
 ) -> pd.DataFrame:
@@ -60,10 +68,11 @@ def ranks(
 
     The sampler uses the priors `assumed`; any but `PRIORS` should fail the calibration.
     """
-    rng, design = np.random.default_rng(seed), small_design(modelled_sigma, shared_scale)
+    rng, design = np.random.default_rng(seed), small_design(modelled_sigma, shared_scale, tilt_by)
     truth = _from_prior(design, correlated, fits, rng)
     mean, log_sigma = _fitted(truth, design)
-    noise = rng.standard_normal(mean.shape) @ np.linalg.cholesky(truth.rescor).mT
+    noise = rng.standard_normal(mean.shape)[..., None]
+    noise = (np.linalg.cholesky(_rescor(truth, design)) @ noise)[..., 0]
     Y = mean + np.exp(log_sigma) * noise
 
     cells = reduce(replace(design, Y=Y[:, 0].transpose(1, 2, 0)), assumed)
@@ -98,10 +107,16 @@ def _quantities(posterior: Posterior, design: Design, Y: np.ndarray) -> dict[str
     # A sampler that ignored the data would rank every parameter uniformly, but not this.
     mean, log_sigma = _fitted(posterior, design)
     z = (Y - mean) / np.exp(log_sigma)
-    by_token = log_sigma + z * (z @ np.linalg.inv(posterior.rescor)) / 2
-    log_determinant = np.log(np.linalg.det(posterior.rescor))
-    named["log_likelihood"] = -by_token.sum(axis=(2, 3)) - len(design.Y) * log_determinant / 2
+    rescor = _rescor(posterior, design)
+    squares = (z * (np.linalg.inv(rescor) @ z[..., None])[..., 0]).sum(axis=3)
+    by_token = log_sigma.sum(axis=3) + (squares + np.log(np.linalg.det(rescor))) / 2
+    named["log_likelihood"] = -by_token.sum(axis=2)
     return named
+
+
+def _rescor(posterior: Posterior, design: Design) -> np.ndarray:
+    """The residual correlations: (fit, draw, 1 or token, feature, feature)."""
+    return posterior.rescor[:, :, design.tilts.index if design.tilts else np.newaxis]
 
 
 def _from_prior(design: Design, correlated: bool, fits: int, rng: np.random.Generator) -> Posterior:
@@ -134,12 +149,14 @@ def _from_prior(design: Design, correlated: bool, fits: int, rng: np.random.Gene
         groups = {group.name: group_draws(group, scale) for group in predictor.groups}
         return Part(predictor.terms, beta, groups)
 
-    residual = wishart(1, PRIORS.residual_correlation)
-    sd = np.sqrt(residual.diagonal(axis1=2, axis2=3))[..., None]
+    tilts = design.tilts.names if design.tilts else ()
+    matrices = [wishart(1, PRIORS.residual_correlation) for _ in tilts or ["shared"]]
+    residual = np.stack(matrices, axis=2) if tilts else matrices[0]
+    sd = np.sqrt(residual.diagonal(axis1=-2, axis2=-1))[..., None]
     rescor = residual / (sd * sd.mT)
     mean = part(design.mean, PRIORS.fixed, PRIORS.sd)
     log_sigma = part(design.log_sigma, PRIORS.sigma_fixed, PRIORS.sigma_sd)
-    return Posterior(design.features, mean, log_sigma, rescor, design.sigma is not None)
+    return Posterior(design.features, mean, log_sigma, rescor, design.sigma is not None, tilts)
 
 
 def _fitted(posterior: Posterior, design: Design) -> list[np.ndarray]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..._checks import cell_numbers
 from ..priors import Priors
-from .inputs import Design, Grouping, Predictor
+from .inputs import Design, Grouping, Predictor, Tilts
 
 INDEX = np.uint32  # unsigned, so that compiled loops need not check for a negative index
 NEGLIGIBLE = 1e-10  # on the standard scale, a singular value this small is rounding error
@@ -42,11 +43,14 @@ class Cells:
     mean: list[Columns]  # the groupings, then the fixed effects
     log_sigma: list[Columns]  # likewise, with a row for each sigma cell
     sigma_cell: np.ndarray  # (row,)
-    counts: np.ndarray  # (cell,): the tokens in each sigma cell
+    counts: np.ndarray  # (cell,): the tokens in each sigma cell, with the imaginary ones
+    imaginary: np.ndarray  # (cell,): tokens of the prior, each with the identity as its scatter
     scale: np.ndarray  # (feature,): what each feature was divided by
     centre: np.ndarray  # (term, feature): the prior mean of the standardised fixed effects
     intercept: np.ndarray  # (term,): the standardised fixed effects that add 1 to every log sigma
     sigma_modelled: bool
+    tilt: np.ndarray  # (cell,): which residual correlations each sigma cell has
+    tilt_names: tuple[str, ...]  # empty if they are all the same
 
 
 def reduce(design: Design, priors: Priors) -> Cells:
@@ -65,23 +69,32 @@ def reduce(design: Design, priors: Priors) -> Cells:
     centre = np.outer(X.mean(axis=0), middle / scale)
     Y = Y / scale - (X @ centre)[:, None]
 
-    sigma_cell = _number_combinations(design.log_sigma.X, design.log_sigma.groups)
-    pool = _number_combinations(sigma_cell, design.mean.groups)
+    tilts = design.tilts or Tilts(np.zeros(tokens, int), ())
+    sigma_cell = _number_combinations([design.log_sigma.X, tilts.index], design.log_sigma.groups)
+    pool = _number_combinations([sigma_cell], design.mean.groups)
     rows, token, weight = _compress(np.hstack([X, Y.reshape(tokens, -1)]), pool, sigma_cell)
     X_rows, Y_rows = np.vsplit(np.ascontiguousarray(rows.T), [X.shape[1]])
     groups = [columns.take(token, weight) for columns in groups]
     fixed = replace(fixed, Z=X_rows, index=fixed.index[token])
+    log_sigma = [columns.take(_first_tokens(sigma_cell)) for columns in log_sigma]
+    # A lone token cannot give both a mean and an SD of its own, and the slice sampler would follow
+    # that SD down to zero. One imaginary token, as spread out as all the data, holds it up.
+    leverage = (log_sigma[-1].Z ** 2).sum(axis=0) / tokens
+    imaginary = np.isclose(leverage, 1) & bool(design.tilts)
     return Cells(
         features=design.features,
         Y=Y_rows.reshape(-1, features, len(rows)),
         mean=[*groups, fixed],
-        log_sigma=[columns.take(_first_tokens(sigma_cell)) for columns in log_sigma],
+        log_sigma=log_sigma,
         sigma_cell=sigma_cell[token].astype(INDEX),
-        counts=np.bincount(sigma_cell),
+        counts=np.bincount(sigma_cell) + imaginary,
+        imaginary=imaginary,
         scale=scale,
         centre=centre,
         intercept=intercept,
         sigma_modelled=design.sigma is not None,
+        tilt=tilts.index[_first_tokens(sigma_cell)].astype(INDEX),
+        tilt_names=tilts.names,
     )
 
 
@@ -117,11 +130,11 @@ def _contrast_basis(Z: np.ndarray) -> np.ndarray:
     return basis
 
 
-def _number_combinations(key: np.ndarray, groups: tuple[Grouping, ...]) -> np.ndarray:
-    """Give one number to the tokens that share a `key`, and each grouping's level and slopes."""
-    columns = [key, *(group.index for group in groups), *(group.Z for group in groups)]
+def _number_combinations(keys: list[np.ndarray], groups: tuple[Grouping, ...]) -> np.ndarray:
+    """Give one number to the tokens that share `keys`, and each grouping's level and slopes."""
+    columns = [*keys, *(group.index for group in groups), *(group.Z for group in groups)]
     table = pd.DataFrame(np.column_stack(columns))
-    return table.groupby(list(table), sort=False).ngroup().to_numpy()
+    return cell_numbers(table, list(table), sort=False)
 
 
 def _first_tokens(numbers: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from .effects import Effects, total_fitted
 from .paths import nested_paths
 from .residuals import Parabola, inverse_wishart, outer
 from .sums import scatter_by_cell, weigh_rows
+from .tilts import TiltUpdate
 from .update import PathUpdate
 
 # Sweeps that tune the moves and are thrown away. Few are needed, because the effects are drawn
@@ -30,7 +31,8 @@ class Chains:
     """The state of `count` chains, on the standard scale of `cells`.
 
     `mean` and `log_sigma` each list the effects of every grouping, and then the fixed effects.
-    `rescor` is (chain, feature, feature), and `Y` is (chain, feature, row).
+    `Y` is (chain, feature, row). `rescor` is (chain, feature, feature), or with several tilts
+    (chain, tilt, feature, feature). `inverse_rescor` is (chain, feature, feature, 1 or cell).
     """
 
     def __init__(
@@ -44,6 +46,9 @@ class Chains:
         self.mean = self._start(cells.mean, priors.sd)
         self.log_sigma = self._start(cells.log_sigma, priors.sigma_sd)
         self.rescor = np.tile(np.eye(features), (count, 1, 1))
+        self.inverse_rescor: np.ndarray = self.rescor[..., None]
+        self.prior_scatter = np.eye(features)[..., None] * cells.imaginary
+        self.tilts = TiltUpdate(cells, priors, count) if cells.tilt_names else None
         self.mean_paths = nested_paths(self.mean, cells.sigma_cell)
         self.log_sigma_paths = nested_paths(self.log_sigma, np.arange(sigma_cells, dtype=INDEX))
         self.typical_log_sigma = RunningMoments(np.zeros((count, features, sigma_cells)), 0)
@@ -65,38 +70,40 @@ class Chains:
         cells = self.cells
         tuning_rate = TUNING_RATES[self.sweeps] if self.sweeps < WARM_UP else 0.0
         self.sweeps += 1
-        inverse_rescor = np.linalg.inv(self.rescor)[..., None]  # the same for every cell
-        self._update_mean(inverse_rescor, tuning_rate)
+        self._update_mean(tuning_rate)
         residuals = self.Y - total_fitted(self.mean)
         scatter = scatter_by_cell(residuals, cells.sigma_cell, len(cells.counts))
-        if len(cells.counts) > 1:
-            self._update_log_sigma(scatter, inverse_rescor, tuning_rate)
-        self._update_rescor(scatter)
+        scatter += self.prior_scatter
+        if len(cells.counts) > 1 and not (self.tilts and self.tilts.moves_every_sigma):
+            self._update_log_sigma(scatter, tuning_rate)
+        standardised = scatter * outer(np.exp(-total_fitted(self.log_sigma)))
+        if self.tilts:
+            fixed = self.log_sigma[-1]
+            self.rescor, self.inverse_rescor = self.tilts.draw(standardised, fixed, self.rng)
+        else:
+            self._update_rescor(standardised)
 
-    def _update_mean(self, inverse_rescor: np.ndarray, tuning_rate: float) -> None:
-        P = inverse_rescor * outer(np.exp(-total_fitted(self.log_sigma)))
+    def _update_mean(self, tuning_rate: float) -> None:
+        P = self.inverse_rescor * outer(np.exp(-total_fitted(self.log_sigma)))
         for path in self.mean_paths:
             unexplained = self.Y - total_fitted(path.others)
             h = weigh_rows(P, self.cells.sigma_cell, unexplained)
             PathUpdate(path, P, h, self.priors.fixed).draw(self.rng, tuning_rate)
 
-    def _update_log_sigma(
-        self, scatter: np.ndarray, inverse_rescor: np.ndarray, tuning_rate: float
-    ) -> None:
+    def _update_log_sigma(self, scatter: np.ndarray, tuning_rate: float) -> None:
         if tuning_rate:
             # Forget the search, then average evenly, until that is slower than half the tuning.
             weight = max(1 / max(self.sweeps - SEARCH, 1), tuning_rate / 2)
             self.typical_log_sigma.add(total_fitted(self.log_sigma), weight)
-        parabola = Parabola(scatter, inverse_rescor, self.cells.counts, self.typical_log_sigma)
+        parabola = Parabola(scatter, self.inverse_rescor, self.cells.counts, self.typical_log_sigma)
         for path in self.log_sigma_paths:
             offset = total_fitted(path.others)
             h = np.ascontiguousarray(parabola.h(offset))
             update = PathUpdate(path, parabola.P, h, self.priors.sigma_fixed)
             update.propose(partial(parabola.log_weight, offset), self.rng, tuning_rate)
 
-    def _update_rescor(self, scatter: np.ndarray) -> None:
-        """Propose the residual correlations, along with a factor on each feature's SDs."""
-        standardised = scatter * outer(np.exp(-total_fitted(self.log_sigma)))
+    def _update_rescor(self, standardised: np.ndarray) -> None:
+        """Propose the shared residual correlations, along with a factor on each feature's SDs."""
         tokens = self.cells.counts.sum()
         factor, rescor = inverse_wishart(standardised.sum(axis=3), tokens, self.free, self.rng)
         fixed = self.log_sigma[-1]
@@ -111,6 +118,7 @@ class Chains:
         # A start far in the tail could refuse every proposal, so the search takes them all.
         accept = accepted(log_ratio, self.rng) | (self.sweeps <= SEARCH)
         self.rescor = np.where(accept[:, None, None], rescor, self.rescor)
+        self.inverse_rescor = np.linalg.inv(self.rescor)[..., None]
         fixed.set(np.where(accept[:, None, None], values, fixed.values))
 
     def advance(
@@ -172,7 +180,9 @@ class Trace:
         log_scale = np.outer(cells.intercept, np.log(cells.scale))
         log_sigma = self._part(self.chains.log_sigma, log_scale, np.ones_like(cells.scale))
         rescor = np.stack(self.rescor, axis=1)
-        return Posterior(cells.features, mean, log_sigma, rescor, cells.sigma_modelled)
+        return Posterior(
+            cells.features, mean, log_sigma, rescor, cells.sigma_modelled, cells.tilt_names
+        )
 
     def _part(self, everyone: list[Effects], centre: np.ndarray, scale: np.ndarray) -> Part:
         """Undo the standardising: `centre` is (term, feature), and `scale` is (feature,)."""

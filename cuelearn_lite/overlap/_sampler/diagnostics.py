@@ -31,7 +31,11 @@ def parameters(posterior: "Posterior") -> dict[str, np.ndarray]:
     if not posterior.sigma_modelled:
         sigma = np.exp(posterior.log_sigma.beta[:, :, 0])
         named |= {f"sigma_{feature}": sigma[..., f] for f, feature in enumerate(features)}
-    return named | _correlations("rescor", features, posterior.rescor)
+    if not posterior.tilts:
+        return named | _correlations("rescor", features, posterior.rescor)
+    for k, tilt in enumerate(posterior.tilts):
+        named |= _correlations(f"rescor_{tilt}", features, posterior.rescor[:, :, k])
+    return named
 
 
 def _correlations(label: str, names: Sequence[str], R: np.ndarray) -> dict[str, np.ndarray]:

@@ -33,13 +33,22 @@ class Predictor:
 
 
 @dataclass(frozen=True, eq=False)
+class Tilts:
+    """Cells that each have their own residual correlations: token i is in `names[index[i]]`."""
+
+    index: np.ndarray  # (token,)
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
-    """The tokens' features, with predictors for their mean and (optionally) their log SD."""
+    """The tokens' features, with models for their mean and (optionally) their spread and tilt."""
 
     Y: np.ndarray  # (token, feature)
     features: tuple[str, ...]
     mean: Predictor
     sigma: Predictor | None = None
+    tilts: Tilts | None = None
 
     @property
     def log_sigma(self) -> Predictor:

@@ -20,6 +20,12 @@ def test_the_sampler_is_calibrated(modelled_sigma, correlated, shared):
     assert calibrated(table), uniformity(table).nsmallest(3)
 
 
+@pytest.mark.parametrize(("modelled_sigma", "tilt_by"), [(False, "sets"), (True, "vowel")])
+def test_the_sampler_is_calibrated_with_a_tilt_for_each_cell(modelled_sigma, tilt_by):
+    table = ranks(modelled_sigma, fits=60, thin=4, tilt_by=tilt_by, seed=1)
+    assert calibrated(table), uniformity(table).nsmallest(3)
+
+
 def test_calibration_catches_a_wrong_prior():
     assert not calibrated(ranks(False, fits=100, thin=2, assumed=replace(PRIORS, sd=1.5), seed=1))
 

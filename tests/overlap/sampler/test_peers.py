@@ -14,7 +14,8 @@ TERMS = "context*vowel + (1 + context*vowel|speaker)"
 def test_every_speakers_affinity_agrees_with_the_peers_answer_that_the_book_shows(peer, sigma):
     tokens = cl.datasets.raleigh().iloc[pd.read_csv(PEERS / "raleigh_rows.csv")["row"]]
     formula = f"F1 + F2 ~ {TERMS} + (1|word)"
-    fit = cl.fit_mmo(formula, tokens, sigma=sigma, coding="treatment", outliers="keep", seed=1)
+    options = {"rescor": "1", "coding": "treatment", "outliers": "keep", "seed": 1}
+    fit = cl.fit_mmo(formula, tokens, sigma=sigma, **options)
     ours = cl.summarise(fit.overlap("vowel", by=["speaker", "context"], measures="bhattacharyya"))
     theirs = pd.read_csv(PEERS / "raleigh_affinity.csv").query("peer == @peer")
     both = ours.merge(theirs, on=["speaker", "context"], suffixes=("", "_peer"))

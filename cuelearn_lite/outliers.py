@@ -32,7 +32,7 @@ def limit(n: np.ndarray) -> np.ndarray:
 def in_cell(statistic: str, values: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """Replace each of `values` (token, feature) by a statistic of its cell, leaving out blanks."""
     cells = pd.Categorical.from_codes(cell, pd.RangeIndex(cell.max() + 1))  # quick to group by
-    return pd.DataFrame(values).groupby(cells, observed=False).agg(statistic).to_numpy()[cell]
+    return pd.DataFrame(values).groupby(cells, observed=False).agg(statistic).take(cell).to_numpy()
 
 
 def judge(y: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -117,8 +117,9 @@ def normalise(
     if both := set(labels) & set(columns):
         raise ValueError(f"{both.pop()!r} cannot be both a formant and a label.")
 
-    rows, problems = typed_columns(tokens, columns, labels, measured=columns)
-    rows = rows.astype(dict.fromkeys(labels, "category"))  # which is quicker to group by
+    require_columns(tokens, [*columns, *labels])
+    coded = tokens.astype(dict.fromkeys(labels, "category"))  # which is quicker to group by
+    rows, problems = typed_columns(coded, columns, labels, measured=columns)
     if method != "bark" and (unlabelled := rows[labels].isna().any(axis=1)).any():
         problems.append(f"{unlabelled.sum():,} rows with a blank in {labels}")
         rows = rows[~unlabelled]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._checks import as_list, cell_numbers, choice, require_columns, short
+from ._checks import as_list, cell_numbers, choice, refuse_reserved, require_columns, short
 
 DRAW = ["chain", "draw"]
 # Labels that say how far a row can be trusted. A difference takes the worse of its two rows'.
@@ -17,8 +17,7 @@ def draw_table(
     labels: pd.DataFrame, chain: np.ndarray, draw: np.ndarray, values: Mapping[str, np.ndarray]
 ) -> pd.DataFrame:
     """A row for each row of `labels` and each draw. Each of `values` is (labels, draws)."""
-    if clash := {*labels, *DRAW} & set(values):
-        raise ValueError(f"The result would have two columns called {clash.pop()!r}. Rename one.")
+    refuse_reserved(values, [*labels, *DRAW])
     for name, value in values.items():
         if not np.isfinite(value).all():
             raise ValueError(f"{name!r} is not finite. Is the grid far outside the data?")

@@ -258,7 +258,7 @@ def test_nested_speakers_are_not_crossed_with_other_towns(tokens):
         ({"by": "speaker", "new": "speaker"}, "cannot be new"),
         ({"measures": "hellinger"}, "hellinger"),
         ({"measures": {"odd": lambda a, b: a}}, "one finite number"),
-        ({"measures": {"context": "euclidean"}}, "two columns"),
+        ({"measures": {"context": "euclidean"}}, "own column 'context'"),
         ({"at": ["duration"]}, "must be a dict"),
         ({"draws": 601}, "1 to 600"),
         ({"at": {"duration": np.linspace(0, 3, 20_000)}}, "over the limit"),

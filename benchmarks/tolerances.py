@@ -1,9 +1,9 @@
 """Measure how far each cell's numbers can move on another processor, beside what it allows.
 
 `python -m benchmarks.tolerances [NOTEBOOK ...]` reruns copies of the notebooks with the samplers
-reseeded and the learners' rounding disturbed. Simulated data stay as they are. For each field
-that moves, it prints the number with the least room: its saved value, the SD of a difference
-between two runs, the difference allowed, and their ratio, which should be 4 or more.
+reseeded, and the rounding of learners and optimisers disturbed. Simulated data stay as they are.
+For each field that moves, it prints the number with the least room: its saved value, the SD of a
+difference between two runs, the difference allowed, and their ratio (see docs/contributing.md).
 """
 
 import argparse
@@ -19,6 +19,7 @@ import pandas as pd
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
+from scipy import optimize
 
 import cuelearn_lite as cl
 from booktools.compare import allowance, contents, difference
@@ -40,10 +41,15 @@ def disturb(run: int) -> None:
     # Once two chains have parted ways, they are as different as chains with different seeds.
     for module, name in (cl, "fit_mmo"), (cl, "fit_listeners"), (calibration, "ranks"):
         setattr(module, name, reseeded(getattr(module, name), run))
-    # A learner hears the same tokens on any processor, but for their last digits. The nudge is
-    # about a thousand rounding errors, so that learners who seldom part ways do so in a few runs.
-    draw = Tokens.draw
-    Tokens.draw = lambda *arguments: draw(*arguments) * (1 + run * 1e-13)  # type: ignore
+
+    # A learner hears the same tokens, and a search starts at the same point, but for the last
+    # digits. The nudge is about a thousand rounding errors, so that a few runs show what it can do.
+    nudge = 1 + run * 1e-13
+    draw, minimize = Tokens.draw, optimize.minimize
+    Tokens.draw = lambda *arguments: draw(*arguments) * nudge
+    optimize.minimize = lambda cost, start, *arguments, **options: minimize(
+        cost, np.multiply(start, nudge), *arguments, **options
+    )
 
 
 def rerun(path: Path, run: int, folder: Path) -> NotebookNode:

@@ -1,4 +1,4 @@
-"""Taking a fit elsewhere: to a file (described in docs/fit-file.md), or to ArviZ."""
+"""Writing and reading a fit's file, which docs/fit-file.md describes."""
 
 import errno
 import json
@@ -19,7 +19,6 @@ from ._model.design import CODINGS, Model
 from ._model.formula import Formula
 from ._model.splines import Spline, b_splines, fit_spline
 from ._posterior import Posterior
-from ._sampler.diagnostics import parameters
 from ._sampler.inputs import Design
 from .priors import Priors
 
@@ -184,31 +183,3 @@ def _version_1_spline(function: str, x: np.ndarray, size: int) -> Spline:
     means = (b_splines(knots, x) @ one_at_a_knot).mean(axis=0)
     rotation = np.linalg.qr(means[:, None], mode="complete").Q
     return Spline(knots, one_at_a_knot @ rotation[:, 1:], natural=True)
-
-
-def to_tree(fit: Any) -> Any:
-    """The draws as labelled arrays, with brms's `r_` before each grouping's effects."""
-    import xarray as xr
-
-    named = parameters(fit.posterior)
-    arrays = {name: xr.DataArray(v, dims=("chain", "draw")) for name, v in named.items()}
-    levels = {":".join(group): labels for group, labels in fit.model.levels.items()}
-    for prefix, part in fit.posterior.by_prefix().items():
-        for name, group in part.groups.items():
-            if group.effects is not None:
-                coords = {
-                    f"{name}_level": [":".join(map(str, x)) for x in levels[name]],
-                    f"{prefix}{name}_term": list(group.terms),
-                    "feature": fit.features,
-                }
-                coords = {dim.replace("/", "|"): labels for dim, labels in coords.items()}
-                arrays[f"r_{prefix}{name}"] = xr.DataArray(
-                    group.effects, coords, ("chain", "draw", *coords)
-                )
-    chains, length = fit.posterior.shape
-    posterior = xr.Dataset(
-        {name.replace("/", "|"): array for name, array in arrays.items()},  # / makes a path
-        {"chain": range(chains), "draw": range(length)},
-        {"formula": fit.formula, "converged": int(fit.converged)},
-    )
-    return xr.DataTree.from_dict({"posterior": posterior.copy(deep=True)})

@@ -13,11 +13,12 @@ import pandas as pd
 
 from .._checks import MAX_ROWS, as_list, whole_number
 from .._draw_tables import draw_table
-from .._mixing import ConvergenceWarning, converged
+from .._mixing import MAX_R_HAT, MIN_ESS, ConvergenceWarning, converged
 from . import _storage
+from ._arviz import to_tree
+from ._model.comparisons import measure_pairs, pair_up, warn_if_gaps_cancel
 from ._model.design import Model
 from ._model.grid import By, build_grid
-from ._model.pairs import measure_pairs, pair_up, warn_if_gaps_cancel
 from ._model.predict import clouds, evenly_spaced
 from ._posterior import LAST, Posterior
 from ._registry import Measures, named_measures
@@ -239,7 +240,7 @@ class MMOFit:
     def to_arviz(self) -> Any:
         """The parameters and stored random effects, as the `xarray.DataTree` that ArviZ takes."""
         self._warn()
-        return _storage.to_tree(self)
+        return to_tree(self)
 
     def save(self, path: str | Path) -> None:
         """Write the fit, with the rows it was fitted to, to one file that `load_mmo` opens."""
@@ -271,7 +272,10 @@ class MMOFit:
 
     def _worst(self) -> str:
         r_hat, ess = self.posterior.mixing["r_hat"].max(), self.posterior.mixing["ess_bulk"].min()
-        return f"largest R-hat {r_hat:.3f} (limit 1.01), smallest bulk ESS {ess:.0f} (needs 400)"
+        return (
+            f"largest R-hat {r_hat:.3f} (limit {MAX_R_HAT}), "
+            f"smallest bulk ESS {ess:.0f} (needs {MIN_ESS})"
+        )
 
     def _warn(self, depth: int = 3) -> None:
         if not self.converged:
@@ -282,8 +286,16 @@ class MMOFit:
             warnings.warn(message, ConvergenceWarning, stacklevel=depth)
 
     def _by_feature(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """Split the last axis of y into the features."""
         return {name: y[..., k] for k, name in enumerate(self.features)}
 
-    def _table(self, labels: pd.DataFrame, chain: Any, draw: Any, values: Any) -> pd.DataFrame:
+    def _table(
+        self,
+        labels: pd.DataFrame,
+        chain: np.ndarray,
+        draw: np.ndarray,
+        values: dict[str, np.ndarray],
+    ) -> pd.DataFrame:
+        """A row for each of `labels` and each draw, marked with whether the fit converged."""
         self._warn(depth=4)
         return draw_table(labels.assign(converged=self.converged), chain, draw, values)

@@ -135,8 +135,7 @@ def fit_mmo(
     )
     fit = MMOFit(model, posterior, priors, bool(correlated), len(data) - len(rows), set_aside)
     fit._warn()
-    if correlated:
-        warn_if_tilts_differ(model, posterior)
+    warn_if_tilts_differ(model, posterior, correlated)
     return fit
 
 
@@ -162,6 +161,5 @@ def load_mmo(path: str | Path) -> MMOFit:
     """
     fit = MMOFit(**_storage.read(Path(path).expanduser()))
     fit._warn()
-    if fit.correlated:
-        warn_if_tilts_differ(fit.model, fit.posterior)
+    warn_if_tilts_differ(fit.model, fit.posterior, fit.correlated)
     return fit

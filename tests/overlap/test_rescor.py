@@ -118,6 +118,13 @@ def test_speakers_may_have_their_own_tilts():
     assert (unseen < 0.8).mean() == pytest.approx(0.25, abs=0.07)
 
 
+def test_a_vowel_averages_the_tilts_of_its_own_words():
+    tokens = simulate([("A", "oral", 800, 0.8), ("B", "oral", 800, -0.8)])
+    tokens["word"] = tokens.vowel + tokens.speaker.astype(str)
+    fit = quick(tokens, "F1 + F2 ~ vowel + (1|word)", rescor="word", draws=20)
+    assert fit.overlap("vowel").bhattacharyya.median() == pytest.approx(0.6, abs=0.04)
+
+
 def test_every_spelling_gives_one_model():
     tokens = simulate([(v, c, 20, 0) for v in "AB" for c in (1, 2)]).rename(columns=str.title)
     spellings = ["Context:Vowel", "~ 0 + Context + Vowel", "rescor ~ `Context`*Vowel"]

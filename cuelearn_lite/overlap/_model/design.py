@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from ..._checks import cell_numbers, short
-from .._sampler.inputs import Design, Grouping, Predictor, Tilts
-from .formula import SYNTAX, Formula
+from .._sampler.inputs import Design, Grouping, Predictor, Tilts, orthonormal_basis
+from .formula import SYNTAX, Formula, Terms
 from .splines import Spline, fit_spline
 
 CODINGS = (None, "treatment", "sum", "helmert")
 MAX_FIXED = 200  # coefficients for each feature
 MAX_VARYING = 64  # rows of a grouping factor's covariance: terms × features
 MAX_TILTS = 1000  # cells with their own residual correlations
-MAX_CELLS = 100_000_000  # numbers in one design matrix
+MAX_ENTRIES = 100_000_000  # numbers in one design matrix
 
 
 class Model:
@@ -92,21 +92,22 @@ class Model:
 
     def design(self) -> Design:
         """Everything that the sampler needs."""
-        predictors = []
-        for terms in self.formula.parts:
-            X, names = self._checked(terms.fixed, MAX_FIXED)
-            groups = [self._grouping(group, code) for group, code in terms.groups.items()]
-            predictors.append(Predictor(X, names, tuple(groups)))
+        mean = self._predictor(self.formula.mean)
+        sigma = self._predictor(self.formula.sigma) if self.formula.sigma else None
         features = self.formula.features
         Y = self.data[features].to_numpy(float)
-        _require_residuals(Y, predictors[0].X, features)
-        mean, sigma = predictors[0], predictors[1] if self.formula.sigma else None
+        _require_residuals(Y, mean.X, features)
         return Design(Y, tuple(features), mean, sigma, self._tilts())
 
     def tilt_cells(self) -> pd.DataFrame:
-        """The combinations of the factors in `rescor=` that occur, in the order of their draws."""
+        """A token from each cell of the factors in `rescor=`, in the order of their draws."""
         factors = self.formula.rescor
-        return self.data[factors].drop_duplicates().sort_values(factors)
+        return self.data.drop_duplicates(factors).sort_values(factors)
+
+    def _predictor(self, terms: Terms) -> Predictor:
+        X, names = self._checked(terms.fixed, MAX_FIXED)
+        groups = [self._grouping(group, code) for group, code in terms.groups.items()]
+        return Predictor(X, names, tuple(groups))
 
     def _tilts(self) -> Tilts | None:
         factors = self.formula.rescor
@@ -125,7 +126,7 @@ class Model:
             )
         names = [
             ":".join(f"{name}[{level}]" for name, level in cell.items())
-            for cell in cells.to_dict("records")
+            for cell in cells[factors].to_dict("records")
         ]
         return Tilts(cell_numbers(self.data, factors), tuple(names))
 
@@ -164,8 +165,7 @@ class Model:
         cell = cell_numbers(self.data, factors)
         tokens_in_cell = np.bincount(cell)
         weight = 1 / (tokens_in_cell[cell] * len(tokens_in_cell))
-        R = np.linalg.qr(grouping.Z * np.sqrt(weight)[:, None], mode="r")
-        basis = np.linalg.inv(R * np.sign(np.diag(R))[:, None])
+        basis = orthonormal_basis(grouping.Z * np.sqrt(weight)[:, None])
         widths = [len(columns) for columns in self.specs[code].term_indices.values()]
         return replace(grouping, basis=basis, blocks=np.repeat(range(len(widths)), widths))
 
@@ -188,7 +188,7 @@ class Model:
         except FormulaicError as error:
             raise ValueError(f"Cannot read {self._readable(code)!r}. {SYNTAX}") from error
         terms = [str(term) for term in self.specs[code].formula]
-        self._require_room(code, terms, min(limit, MAX_CELLS // len(self.data)))
+        self._require_room(code, terms, min(limit, MAX_ENTRIES // len(self.data)))
         for term in terms:
             self._require_every_cell(self._factors(term))
         X = self.matrix(code, self.data)

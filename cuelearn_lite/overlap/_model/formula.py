@@ -71,9 +71,9 @@ class Formula:
         if sigma is not None:
             bare = re.sub(r"^\s*(sigma\s*)?~", "", sigma) if isinstance(sigma, str) else sigma
             self.sigma = self._terms(self._rewrite(bare), sigma)
-        self.parts = [self.mean] if self.sigma is None else [self.mean, self.sigma]
-        codes = [code for p in self.parts for code in (p.fixed, *p.groups.values())]
-        self.groupings = list(dict.fromkeys(g for p in self.parts for g in p.groups))
+        parts = [self.mean] if self.sigma is None else [self.mean, self.sigma]
+        codes = [code for p in parts for code in (p.fixed, *p.groups.values())]
+        self.groupings = list(dict.fromkeys(g for p in parts for g in p.groups))
         grouped = {name for group in self.groupings for name in group}
         self.rescor = [] if rescor is None else self._rescor_columns(rescor)
         codes += [self.alias[name] for name in self.rescor if name not in grouped]

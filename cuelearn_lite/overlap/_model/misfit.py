@@ -18,51 +18,55 @@ MIN_TOKENS = 5  # in a cell, for its correlation to be judged
 DRAWS = 4  # whose residuals are averaged over
 
 
-def warn_if_tilts_differ(model: Model, posterior: Posterior) -> None:
-    """Test the cells of the factors that the spread depends on, and name the worst if it misfits.
+def warn_if_tilts_differ(model: Model, posterior: Posterior, correlated: bool) -> None:
+    """Warn if cells that have their own spread share a correlation that does not suit them."""
+    formula = model.formula
+    shared_on_purpose = not correlated or (formula.rescor_given and not formula.rescor)
+    factors = list(dict.fromkeys([*formula.rescor, *_spread_factors(model)]))
+    if shared_on_purpose or factors == formula.rescor:
+        return
+    if misfit := _misfit(model, posterior, factors):
+        warnings.warn(
+            f"A shared residual correlation misfits these tokens, so overlaps may be wrong: "
+            f"{misfit}. Refit with rescor={'*'.join(factors)!r} to give each cell its own tilt, "
+            "or with rescor='1' to share one on purpose.",
+            DataWarning,
+            stacklevel=3,
+        )
 
-    A cell misfits if its correlation is further from that of the cells it shares one with than
-    both chance and `TRIFLE` allow.
-    """
+
+def _misfit(model: Model, posterior: Posterior, factors: list[str]) -> str | None:
+    """Describe a cell that is further from its shared correlation than chance or `TRIFLE` allow."""
     from scipy.special import ndtri
 
-    formula = model.formula
-    factors = list(dict.fromkeys([*formula.rescor, *_spread_factors(model)]))
-    asked_to_share = formula.rescor_given and not formula.rescor
-    if asked_to_share or factors == formula.rescor or len(formula.features) == 1:
-        return
+    features = model.formula.features
+    pairs = list(combinations(range(len(features)), 2))
     cell = cell_numbers(model.data, factors)
-    judged = np.bincount(cell)[cell] >= MIN_TOKENS
-    if not judged.any():
-        return
-    rows, cell = model.data[judged], cell[judged]
-    _, first, cell, n = np.unique(cell, return_index=True, return_inverse=True, return_counts=True)
-    sharing = cell_numbers(rows.iloc[first], formula.rescor)
+    rows = model.data[np.bincount(cell)[cell] >= MIN_TOKENS]
+    if rows.empty or not pairs:
+        return None
+    cell = cell_numbers(rows, factors, sort=False)
+    cells = rows[factors].drop_duplicates()
     scores = _normal_scores(_residuals(model, posterior, rows), cell)
 
-    weight = n - 3  # the precision of Fisher's z, for Gaussian tokens
+    sharing = cell_numbers(cells, model.formula.rescor)  # which correlation each cell has
+    weight = np.bincount(cell) - 3  # the precision of Fisher's z, for Gaussian tokens
     total_weight = np.bincount(sharing, weight)[sharing]
-    pairs = list(combinations(range(len(formula.features)), 2))
-    critical = -ndtri(FALSE_ALARMS / (2 * len(n) * len(pairs)))
+    critical = -ndtri(FALSE_ALARMS / (2 * len(cells) * len(pairs)))
     for f, g in pairs:
         z, inflation = _fisher_z(scores[..., f], scores[..., g], cell)
         shared_z = np.bincount(sharing, weight * z)[sharing] / total_weight
         standard_error = np.sqrt(inflation * (1 / weight - 1 / total_weight))
         excess = abs(z - shared_z) - np.maximum(critical * standard_error, TRIFLE)
-        if excess.max() > 0:
-            worst = excess.argmax()
-            labels = rows[factors].iloc[[first[worst]]].to_dict("records")[0]
+        worst = excess.argmax()
+        if excess[worst] > 0:
+            labels = cells.to_dict("records")[worst]
             where = " and ".join(f"{name} = {short(label)}" for name, label in labels.items())
-            warnings.warn(
-                f"A shared residual correlation misfits these tokens, so overlaps may be wrong: "
-                f"where {where}, {formula.features[f]} and {formula.features[g]} correlate at "
-                f"{np.tanh(z[worst]):.1f}, against {np.tanh(shared_z[worst]):.1f} for the cells "
-                f"that share it. Refit with rescor={'*'.join(factors)!r} to give each cell its "
-                "own tilt, or with rescor='1' to share one on purpose.",
-                DataWarning,
-                stacklevel=3,
+            return (
+                f"where {where}, {features[f]} and {features[g]} correlate at about "
+                f"{np.tanh(z[worst]):.2f}, against {np.tanh(shared_z[worst]):z.2f} overall"
             )
-            return
+    return None
 
 
 def _spread_factors(model: Model) -> list[str]:

@@ -88,13 +88,17 @@ def _rescor_by_row(
     A row takes the mean of the cells that it covers. A new speaker, or a cell that had no tokens,
     borrows in each draw from one of the cells most like it, so their differences count as doubt.
     """
-    cells = model.tilt_cells()
-    named = [name for name in model.formula.rescor if name in rows]
+    cells, factors = model.tilt_cells(), model.formula.rescor
+    named = [name for name in factors if name in rows]
+    if named != factors:  # an average over speakers, say, is over those of the row's gender
+        others = [name for name in rows if name not in factors and model.has_levels(name)]
+        most_values = model.data.groupby(factors, observed=True)[others].nunique().max()
+        named += [name for name in others if most_values[name] == 1]
     _, first, kind = np.unique(cell_numbers(rows, named), return_index=True, return_inverse=True)
     agreements = np.zeros((len(first), len(cells)), int)
     for name in named:
         agreements += rows[name].to_numpy()[first, None] == cells[name].to_numpy()
-    is_new = bool(set(new) & set(model.formula.rescor))
+    is_new = bool(set(new) & set(factors))
     choice = rng.random(len(rescor))  # one for all rows, so that a new speaker is one speaker
     by_kind = []
     for agreement in agreements:
@@ -165,10 +169,8 @@ class _LinearPredictor:
         count, size = draws.covariance.shape[:2]
         terms = len(draws.terms)
         if is_new:
-            level, effects = (
-                np.full(len(self.cells), -1),
-                np.empty((0, terms, count, size // terms)),
-            )
+            level = np.full(len(self.cells), -1)
+            effects = np.empty((0, terms, count, size // terms))
         elif draws.effects is None:
             name = ":".join(group)
             raise ValueError(f"The effects of {name!r} were not kept. Refit with keep={name!r}.")

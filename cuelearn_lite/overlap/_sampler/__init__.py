@@ -7,7 +7,8 @@ From the outside in:
     cells        standardise the design, and reduce its tokens to a few rows
     chains       the state of a batch of chains, one sweep, and the record of the draws
     residuals    the steps for the residual SDs and correlations
-    tilts        the step for residual correlations that vary by cell (compiled)
+    tilts        the step for residual correlations that vary by cell
+    slices       that step's slice sampler (compiled)
     update       the step for a path of effects, with their covariances
     paths        which effects move together, and their normal equations
     effects      one grouping's effects, or the fixed effects

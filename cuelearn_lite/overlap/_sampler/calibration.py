@@ -36,7 +36,8 @@ def small_design(
     word = np.repeat(range(12), [20, 14, 8, 10, 5, 7, 3, 5, 3, 3, 1, 1])
     speaker = rng.permutation(np.repeat(range(6), [30, 20, 14, 9, 5, 2]))
     Q, R = np.linalg.qr(np.column_stack([np.ones(80), word % 2, rng.normal(size=80)]))
-    X, terms = Q * np.sign(np.diag(R)) * np.sqrt(80), ("Intercept", "vowel", "duration")
+    X = Q * np.sign(np.diag(R)) * np.sqrt(80)
+    terms = ("Intercept", "vowel", "duration")
     X[:, :2] = X[:, :2].round()
     speakers, words, consonants = (
         Grouping(name, index, X[:, :q], tuple(range(index.max() + 1)), terms[:q])

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._checks import cell_numbers
 from ..priors import Priors
-from .inputs import Design, Grouping, Predictor, Tilts
+from .inputs import Design, Grouping, Predictor, Tilts, orthonormal_basis
 
 INDEX = np.uint32  # unsigned, so that compiled loops need not check for a negative index
 NEGLIGIBLE = 1e-10  # on the standard scale, a singular value this small is rounding error
@@ -76,7 +76,8 @@ def reduce(design: Design, priors: Priors) -> Cells:
     X_rows, Y_rows = np.vsplit(np.ascontiguousarray(rows.T), [X.shape[1]])
     groups = [columns.take(token, weight) for columns in groups]
     fixed = replace(fixed, Z=X_rows, index=fixed.index[token])
-    log_sigma = [columns.take(_first_tokens(sigma_cell)) for columns in log_sigma]
+    first_tokens = _first_tokens(sigma_cell)
+    log_sigma = [columns.take(first_tokens) for columns in log_sigma]
     # A lone token cannot give both a mean and an SD of its own, and the slice sampler would follow
     # that SD down to zero. One imaginary token, as spread out as all the data, holds it up.
     leverage = (log_sigma[-1].Z ** 2).sum(axis=0) / tokens
@@ -93,7 +94,7 @@ def reduce(design: Design, priors: Priors) -> Cells:
         centre=centre,
         intercept=intercept,
         sigma_modelled=design.sigma is not None,
-        tilt=tilts.index[_first_tokens(sigma_cell)].astype(INDEX),
+        tilt=tilts.index[first_tokens].astype(INDEX),
         tilt_names=tilts.names,
     )
 
@@ -102,7 +103,8 @@ def _standardise(predictor: Predictor) -> list[Columns]:
     """Each grouping's columns and then the fixed effects', in the basis that the priors are on."""
     X = predictor.X
     one_level = np.zeros(len(X), int)
-    fixed = Grouping("", one_level, X, ("",), predictor.terms, basis=_orthonormal_basis(X))
+    orthonormal = orthonormal_basis(X / np.sqrt(len(X)))
+    fixed = Grouping("", one_level, X, ("",), predictor.terms, basis=orthonormal)
     standardised = []
     for group in *predictor.groups, fixed:
         basis = _contrast_basis(group.Z) if group.basis is None else group.basis
@@ -113,15 +115,9 @@ def _standardise(predictor: Predictor) -> list[Columns]:
     return standardised
 
 
-def _orthonormal_basis(Z: np.ndarray) -> np.ndarray:
-    """What makes each column of Z (token, term) orthogonal to those before, with mean square 1."""
-    R = np.linalg.qr(Z / np.sqrt(len(Z)), mode="r")
-    return np.linalg.inv(R * np.sign(np.diag(R))[:, None])
-
-
 def _contrast_basis(Z: np.ndarray) -> np.ndarray:
-    """Likewise, but a factor's codes are only rescaled, so the prior is on the user's contrasts."""
-    basis = _orthonormal_basis(Z)
+    """Orthonormal, but a factor's codes are only rescaled, to keep the prior on its contrasts."""
+    basis = orthonormal_basis(Z / np.sqrt(len(Z)))
     for term, z in enumerate(Z.T):
         # Treatment, sum and Helmert codes take at most three values, on both sides of 0 or at it.
         if len(pd.unique(z)) <= 3 and z.min() <= 0 <= z.max():

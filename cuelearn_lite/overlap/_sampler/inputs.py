@@ -5,6 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def orthonormal_basis(Z: np.ndarray) -> np.ndarray:
+    """What makes each column of Z (token, term) orthogonal to those before, with length 1."""
+    R = np.linalg.qr(Z, mode="r")
+    return np.linalg.inv(R * np.sign(np.diag(R))[:, None])
+
+
 @dataclass(frozen=True, eq=False)
 class Grouping:
     """A grouping factor: token i belongs to `levels[index[i]]`, whose effects multiply `Z[i]`.

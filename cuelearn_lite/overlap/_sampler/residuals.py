@@ -23,8 +23,8 @@ class Parabola:
     With z = 1/sigma, the true one is -n · sum(log sigma) - zᵀ(R⁻¹ ∘ scatter)z / 2. The parabola
     must not depend on the current log sigma, so it is placed by the warm-up's `typical` values.
 
-    `scatter` and `inverse_rescor` are (chain, feature, feature, cell), and `counts` is (cell,).
-    Each log sigma is (chain, feature, cell).
+    `scatter` and `inverse_rescor` broadcast to (chain, feature, feature, cell), and `counts` is
+    (cell,). Each log sigma is (chain, feature, cell).
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..._checks import DataWarning, refuse_reserved
+from ..._checks import DataWarning, compared_levels, refuse_reserved
 from ..._parallel import progress
 from .._posterior import Posterior
 from .._registry import Measure
@@ -21,9 +21,7 @@ BATCH = 200_000  # simulated tokens held at once
 
 def pair_up(grid: Grid, contrast: str) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     """The grid's row for the first and for the second category of each pair, and their labels."""
-    levels = grid.rows[contrast].nunique()
-    if not 2 <= levels <= 100:
-        raise ValueError(f"{contrast!r} needs 2 to 100 levels to compare, not {levels:,}.")
+    levels = len(compared_levels(grid.rows[contrast], None))
     sides = [f"{contrast}_1", f"{contrast}_2"]
     refuse_reserved(grid.labels, sides)
     starts = np.arange(0, len(grid.rows), levels)

@@ -59,6 +59,9 @@ def assert_holds(table, columns):
         ("token\tF1\nt1\t500\t120\nt2\t300\t95\n", "Line 2 has more cells.*names="),
         ('"s","F1"\n"a",500,120\n"a",300,95\n', "Line 2 has more cells"),
         ("s,F1\n" + "a,1.5\n" * 300 + "b\nc,2,3\n", "Line 303 has more cells"),
+        # Two separators fit.
+        ("A title\nword|F1 (Hz)\ntwo words|1234.25\n", "sep="),
+        ("word F1\nx;y 500\nx;z 510\n", "sep="),
         # Thousands are never a guess.
         ("s;dur;item\na;1,234;1.1\nb;2,100;1.2\n", "'dur'.*decimal="),
         ("s;dur\na;1.234\nb;999\n", "'dur'.*decimal="),
@@ -101,6 +104,7 @@ def test_two_readings_are_refused_with_the_remedy(read, content, remedy):
         ),
         ("s,dur\na,1.234\nb,999\n", {}, {"s": ["a", "b"], "dur": [1.234, 999]}),
         ("s;dur\na;1.234\nb;999\n", {"decimal": ","}, {"s": ["a", "b"], "dur": [1234, 999]}),
+        ("s dur\na 1,5\nb 2,25\n", {}, {"s": ["a", "b"], "dur": [1.5, 2.25]}),
         ("id,x\n2E4,1\n20E3,2\n", {}, {"id": ["2E4", "20E3"], "x": [1, 2]}),
         ("s,dur\na,0.1\nb,0.10\n", {}, {"s": ["a", "b"], "dur": [0.1, 0.1]}),
         (PREAMBLE + "s  F1 F2 F3\na  1 2 3\n", {}, {"s": ["a"], "F1": [1], "F2": [2], "F3": [3]}),
@@ -273,3 +277,33 @@ def test_a_random_file_gives_back_every_value_or_is_refused(read, files=250):
             assert all(map(same_cell, found[name], table[name])), (seed, name)
             assert found[name].nunique() == table[name].nunique(), (seed, name)
     assert refused < 0.2 * files
+
+
+@pytest.mark.parametrize("above", range(196, 203))
+def test_odd_lines_are_found_at_the_edge_of_the_sampled_rows(read, above):
+    start, end = "s,v,F1\n" + "a,i,1.5\n" * above, "b,u,2.5\n" * 5
+    for odd in "s,v,F1\n", ",,\n", "\n":
+        assert len(read(start + odd + end)) == above + 5
+    for kept in "Mean,,2\n", 'c,"two\nlines",2\n':
+        assert len(read(start + kept + end)) == above + 6
+    with pytest.raises(ValueError, match=f"Line {above + 2} starts a second table"):
+        read(start + "s,F1,v\n" + end)
+    with pytest.warns(cl.DataWarning, match="Skipped"):
+        assert len(read(start + "Total,,9\n")) == above
+
+
+def test_a_header_may_run_over_two_lines(read):
+    assert_holds(read('s,"F1\n(Hz)"\na,1\nb,2\n'), {"s": ["a", "b"], "F1\n(Hz)": [1, 2]})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "latin-1", "mac_roman"])
+def test_any_encoding_can_be_named(read, encoding):
+    assert_holds(read("s,x\nZoë,1\n".encode(encoding), encoding=encoding), {"s": ["Zoë"], "x": [1]})
+
+
+@pytest.mark.parametrize("odd", ["007", "2E4", '"1,2"', "1234567890123456789"])
+def test_a_code_far_below_row_numbers_keeps_its_spelling(read, odd):
+    rows = "n,x\n" + "".join(f"{i},0.5\n" for i in range(300))
+    assert read(rows)["n"].tolist() == list(range(300))
+    assert read(rows + ",0.5\n")["n"].isna().sum() == 1
+    assert read(f"{rows}{odd},0.5\n")["n"].iloc[-1] == {'"1,2"': 1.2}.get(odd, odd)

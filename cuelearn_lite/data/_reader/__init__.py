@@ -1,4 +1,4 @@
-"""Open a file as a table. `layout` finds its header, `rows` its data, and `columns` their types."""
+"""Open a file as a table. `layout` finds its header and its rows, and `columns` their types."""
 
 import csv
 import io
@@ -22,17 +22,17 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 GARBLED = re.compile(r"[^\0-\x7f]{3}|(?<![a-z])[^\0-\x7f]{2}(?![a-z])|[‚ƒˆ˜‰¹³]", re.I)
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _as_utf_8(path: Path, encoding: str | None) -> bytes:
     from charset_normalizer import from_path
 
+    if encoding:
+        return path.read_text(encoding).encode()
+    # Given so little text to judge by, the library takes the first encoding that fits every byte.
     usual = ["utf_8", "utf_16", "cp1252"]
-    matches = () if encoding else from_path(path, cp_isolation=usual, threshold=np.inf)
-    match = min(matches, key=lambda match: usual.index(match.encoding), default=None)
-    text = path.read_bytes().decode(encoding) if encoding else str(match or "\0")
-    if "\0" in text or (match and match.encoding == "cp1252" and GARBLED.search(text)):
-        raise ValueError(f"It holds NULs, or is not text in any of {usual}. Name its encoding=.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return text.replace("\ufeff", "").rstrip("\x1a")
+    match = from_path(path, cp_isolation=usual, steps=1, chunk_size=1, threshold=np.inf).best()
+    if not match or (match.encoding == "cp1252" and GARBLED.search(str(match))):
+        raise ValueError(f"It is not text in any of {usual}. Name its encoding=.")
+    return bytes(match.raw) if match.encoding == "utf_8" else str(match).encode()
 
 
 def _choose(tables: list[str], sheet: str | None) -> str:
@@ -143,9 +143,9 @@ def read_table(
             table = _r_table(path, sheet, names)
         else:
             if path.suffix.lower() in WORKBOOKS:
-                content, sep = _sheet_as_text(path, sheet, decimal or "."), "\t"
+                content, sep = _sheet_as_text(path, sheet, decimal or ".").encode(), "\t"
             else:
-                content = _decode(path, encoding)
+                content = _as_utf_8(path, encoding)
             body = find_table(content, sep, header, names, marks)
             table = read_columns(body, decimal, text, marks)
     except (OSError, MemoryError, Warning):

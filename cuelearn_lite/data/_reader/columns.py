@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Collection
+from itertools import zip_longest
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -18,6 +19,7 @@ NO_NUMBER = NO_LABEL | {*"NA na N/A n/a n.a. <NA> NaN nan NAN None none NULL nul
 NO_NUMBER |= {*"- – — . ? #DIV/0! #NAME? #NULL! #NUM! #REF! #VALUE!".split()}
 CODE = re.compile(r"0\d[\d.]*|\d+[eE]\d+|\d{16,}")  # 01, 2E4, or more digits than a float holds
 DOTTED = re.compile(r"[0-9]+|[1-9]\d*\.[1-9]\d*")  # as items 1.1 to 1.10 are
+COUNTS = re.compile(r"(?:(?:[1-9][0-9]{0,14}+|0)(?:,(?!\Z)|\Z))++")  # 0,1,2 but not 01
 SPACES = " '’\xa0\u202f"  # between thousands
 
 
@@ -32,8 +34,8 @@ NUMBER = {".": number_pattern(".", ","), ",": number_pattern(",", ".")}
 class Body(NamedTuple):
     data: bytes  # the rows of data alone
     dialect: dict[str, Any]
-    sample: dict[str, set[str]]  # the first cells of each column
-    unnamed: list[str]
+    names: list[str]
+    sample: list[list[str]]  # the first rows' cells
     quoted: bool  # whether all text is in quotation marks, as R has it
     preamble: list[str]
 
@@ -54,22 +56,18 @@ def decimal_marks(cells: Collection[str]) -> set[str]:
     """The decimal marks under which all these cells are numbers: both, for 12 and for 1,234."""
     values = {*cells} - NO_NUMBER
     only_words_like_none = not values and not {*cells} <= NO_LABEL | {"NA", "NaN"}
-    if only_words_like_none or any(map(CODE.fullmatch, values)):
-        return set()
-    return {mark for mark, number in NUMBER.items() if all(map(number.fullmatch, values))}
+    marks = {mark for mark, number in NUMBER.items() if all(map(number.fullmatch, values))}
+    return set() if not marks or only_words_like_none or any(map(CODE.fullmatch, values)) else marks
 
 
-def numbers(name: str, cells: list[str], marks: set[str], usual: str, stated: bool) -> pd.Series:
-    """Read cells by their own mark or the file's `usual` one. Thousands are never a guess."""
+def numbers(name: str, cells: list[str], mark: str, stated: bool) -> pd.Series:
+    """Read cells by their decimal `mark`, which may be unknown. Thousands are never a guess."""
     joined = "\n".join(["nan" if cell in NO_NUMBER else cell for cell in cells])
-    mark = usual if usual in marks else min(marks) if len(marks) == 1 else ""
     others = ".,".replace(mark, "")
-    unclear = any(other in joined for other in others) and not (stated and mark == usual)
-    plainly_thousands = re.search(r"[.,]\d\d\d[.,]", joined) if unclear else None  # 1.234,5
-    if unclear and not plainly_thousands:
-        example = next(cell for cell in cells if re.search(rf"\d[{others}]", cell))
+    unclear = re.search(rf"(?m)^.*[{others}].*", joined)
+    if unclear and not stated and not re.search(r"[.,]\d\d\d[.,]", joined):  # 1.234,5 is clear
         raise ValueError(
-            f"In column {short(name)}, {example!r} could mark decimals or thousands. "
+            f"In column {short(name)}, {unclear[0]!r} could mark decimals or thousands. "
             "Say which is the decimal mark, with decimal='.' or decimal=','."
         )
     plain = joined.translate(str.maketrans("−" + (mark or "."), "-.", SPACES + others))
@@ -96,40 +94,76 @@ def labels(name: str, cells: list[str], quoted: bool) -> pd.Series:
     return pd.Series([np.nan if cell in NO_LABEL else cell for cell in cells])
 
 
+def distinct(given: list[str]) -> list[str]:
+    """The names, with its position added to any that is blank or repeated."""
+    names: list[str] = []
+    for position, name in enumerate(given, start=1):
+        if name in names:
+            warn(f"Column {short(name)} recurs, and becomes {name}_{position}. See names=.")
+        names.append(name if name and name not in names else f"{name or 'column'}_{position}")
+    return names
+
+
+def quickest_type(cells: set[str], rows: int, mark: str) -> type | str:
+    """How pandas can read a column, given its first cells, and not spoil codes like 01 or 1.10."""
+    measured = mark in "".join(cells) and not all(map(DOTTED.fullmatch, cells - NO_NUMBER))
+    if measured and mark in decimal_marks(cells):
+        return float
+    return "category" if len(cells - {""}) < rows else object
+
+
+def tokenise(
+    body: Body, types: dict[str, type | str], mark: str, missing: list[str]
+) -> pd.DataFrame:
+    # A last row of words keeps pandas from taking categories such as 01 for numbers.
+    words = body.dialect["delimiter"].join("?" * len(types))
+    return pd.read_csv(
+        io.BytesIO(body.data + words.encode()),
+        names=list(types),
+        usecols=range(len(types)),
+        dtype=types,
+        na_values={name: [*NO_NUMBER, *missing] for name in types if types[name] is float},
+        keep_default_na=False,
+        decimal=mark or ".",
+        **body.dialect,
+    ).iloc[:-1]
+
+
 def read_columns(
     body: Body, decimal: str | None, text: list[str], missing: list[str]
 ) -> pd.DataFrame:
     """Give each column its type, looking at each distinct cell only once."""
-    sample, sep = body.sample, body.dialect["delimiter"]
-    marks = {name: decimal_marks(cells) for name, cells in sample.items() if name not in text}
-    shown = "".join({min(possible) for possible in marks.values() if len(possible) == 1})
-    usual = decimal or shown or ("" if sep == ";" else ".")
-    # pandas reads measurements far faster than `numbers`, but would spoil codes like 01 or 1.10.
-    fast = [name for name in marks if usual in marks[name] and usual in "".join(sample[name])]
-    fast = [name for name in fast if not all(map(DOTTED.fullmatch, sample[name] - NO_NUMBER))]
-    table = pd.read_csv(
-        io.BytesIO(body.data),
-        names=list(sample),
-        usecols=range(len(sample)),
-        dtype={name: object for name in sample if name not in fast},
-        na_values=dict.fromkeys(fast, [*NO_NUMBER, *missing]),
-        keep_default_na=False,
-        decimal=usual if fast else ".",
-        low_memory=False,
-        **body.dialect,
-    )
+    names = distinct(body.names)
+    columns = zip_longest(*body.sample, [""] * len(names), fillvalue="")
+    sample = dict(zip(names, map(set, columns), strict=False))
+    marks = [decimal_marks(cells) for name, cells in sample.items() if name not in text]
+    shown = {min(possible) for possible in marks if len(possible) == 1}
+    shown = shown or ({".", ","} if body.dialect["delimiter"] == ";" else {"."})
+    usual = decimal or (min(shown) if len(shown) == 1 else "")
+    types = {
+        name: object if name in text else quickest_type(cells, len(body.sample), usual)
+        for name, cells in sample.items()
+    }
+    try:
+        table = tokenise(body, types, usual, missing)
+    except ValueError:  # a lower row has a cell that is no plain number
+        table = tokenise(body, dict.fromkeys(names, object), usual, missing)
     for name in table.select_dtypes(exclude=float):
-        codes, distinct = pd.factorize(np.asarray(table[name]))
-        cells = [normalize("NFC", cell.strip()) for cell in distinct.tolist()]
+        joined = ",".join(table[name].to_numpy()) if table[name].dtype == object else ""
+        if name not in text and COUNTS.fullmatch(joined) and joined.count(",") == len(table) - 1:
+            table[name] = np.fromstring(joined, int, sep=",")  # row numbers, which are all distinct
+            continue
+        codes, spellings = pd.factorize(table[name].array)
+        cells = [normalize("NFC", cell.strip()) for cell in spellings.tolist()]
         cells = ["" if cell in missing else cell for cell in cells]
-        if codes.min() < 0:  # a missing value has the code −1, which picks the last cell
-            cells.append("")
         if name in text:
             values = pd.Series([cell or np.nan for cell in cells])
         elif possible := decimal_marks(cells):
-            values = numbers(name, cells, possible, usual, stated=bool(decimal))
+            mark = min(possible) if len(possible) == 1 else usual
+            values = numbers(name, cells, mark, stated=mark == decimal)
         else:
             values = labels(name, cells, body.quoted)
         table[name] = values.array.take(codes)
     table.attrs["preamble"] = body.preamble
-    return table.drop(columns=[name for name in body.unnamed if table[name].isna().all()])
+    unnamed = [name for name, given in zip(names, body.names, strict=True) if not given]
+    return table.drop(columns=[name for name in unnamed if table[name].isna().all()])

@@ -18,10 +18,12 @@ AREAS = [
     "raleigh",
     "sampler",
     "predictions",
+    "features",
     "book",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
-TABLE = re.compile(rf"((?:^\| (?:{'|'.join(AREAS)}) \|.*\n)+)", re.MULTILINE)
+# The page has two tables with these columns: the headline rows, and then all the others.
+TABLE = re.compile(r"(?<=\| target \|\n(?:\| --- ){6}\|\n)((?:\|.*\n)*)")
 
 
 def line(area: str, row: Row) -> str:
@@ -38,23 +40,25 @@ def line(area: str, row: Row) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |\n"
 
 
-def rewrite(area: str, lines: str) -> None:
-    """Put an area's rows in place of its old ones, in the order of AREAS."""
-    before, table, after = TABLE.split(PAGE.read_text("utf-8"))
-    rows = [row for row in table.splitlines(True) if not row.startswith(f"| {area} |")]
-    rows = sorted(rows + lines.splitlines(True), key=lambda row: AREAS.index(row.split()[1]))
-    PAGE.write_text(before + "".join(rows) + after, "utf-8")
+def replaced(table: str, area: str, rows: list[Row]) -> str:
+    """A table with an area's rows in place of its old ones, in the order of AREAS."""
+    lines = [old for old in table.splitlines(True) if not old.startswith(f"| {area} |")]
+    lines += [line(area, row) for row in rows]
+    return "".join(sorted(lines, key=lambda text: AREAS.index(text.split()[1])))
 
 
 def main(areas: list[str]) -> None:
     if unknown := set(areas) - set(AREAS):
         sys.exit(f"There is no area {sorted(unknown)}. Choose from {AREAS}.")
     for area in areas:
-        lines = ""
+        rows = []
         for row in importlib.import_module(f"benchmarks.{area}").run():
-            lines += line(area, row)
+            rows.append(row)
             print(line(area, row), end="", flush=True)
-        rewrite(area, lines)
+        before, headlines, between, others, after = TABLE.split(PAGE.read_text("utf-8"))
+        headlines = replaced(headlines, area, [row for row in rows if row.headline])
+        others = replaced(others, area, [row for row in rows if not row.headline])
+        PAGE.write_text(before + headlines + between + others + after, "utf-8")
 
 
 if __name__ == "__main__":

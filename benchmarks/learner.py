@@ -39,10 +39,10 @@ def run() -> Iterator[Row]:
     r_each = output("Rscript", Path(__file__).parent / "peers/learner.R", 20, 10_000) / 20
     for n, target in [(1, "≥ 60× (goal 100×)"), (100, "≥ 120× (goal 200×)"), (1000, "")]:
         ours = cpu_seconds(lambda n=n: simulate(n), repeats=5 if n < 1000 else 1)
-        job = f"Simulation 2, {n:,} × 10,000 trials"
-        yield Row(job, ours, peer=n * r_each, peer_name=PEER, target=target)
+        job = f"`learn`, Simulation 2, {n:,} × 10,000 trials"
+        yield Row(job, ours, peer=n * r_each, peer_name=PEER, target=target, headline=n <= 100)
     yield Row(
-        "Simulation 2, 100 × 10,000 trials, two threads",
+        "`learn`, Simulation 2, 100 × 10,000 trials, two threads",
         wall_seconds(lambda: simulate(100, workers=2), repeats=5),
         "wall s",
         100 * r_each,

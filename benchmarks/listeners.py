@@ -54,7 +54,7 @@ def populations() -> Iterator[Row]:
     fit = partial(cl.fit_listeners, trials, "VOT", "response", "voiceless", by="condition", seed=1)
     cells = fit(lapse=0).cells  # this also loads the compiled code
     ours = cpu_seconds(partial(fit, lapse=0), 3)
-    job = "fit_listeners, Kleinschmidt and Jaeger's 30,636 trials"
+    job = "`fit_listeners`, Kleinschmidt and Jaeger's 30,636 trials"
     on_trials = glmer_seconds(trials.assign(k=(trials["response"] == "voiceless") * 1, n=1))
     yield Row(
         f"{job}, no lapses",
@@ -62,6 +62,7 @@ def populations() -> Iterator[Row]:
         peer=on_trials,
         peer_name="glmer on trials",
         target="≥ 5× (goal 20×)",
+        headline=True,
     )
     yield Row(f"{job}, no lapses", ours, peer=glmer_seconds(cells), peer_name="glmer on counts")
     yield Row(f"{job}, with lapses", cpu_seconds(fit))
@@ -70,7 +71,7 @@ def populations() -> Iterator[Row]:
         options = {"by": "condition", "trials": "n", "lapse": "fit" if lapse else 0, "seed": 1}
         ours = cpu_seconds(partial(cl.fit_listeners, cells, "VOT", "k", **options))
         yield Row(
-            f"fit_listeners, {listeners:,} listeners, {'with' if lapse else 'no'} lapses", ours
+            f"`fit_listeners`, {listeners:,} listeners, {'with' if lapse else 'no'} lapses", ours
         )
 
 
@@ -80,10 +81,11 @@ def single_listeners() -> Iterator[Row]:
         cells = study[study["listener"] < listeners]
         ours = partial(cl.fit_psychometric, cells, "VOT", "k", by="listener", trials="n")
         yield Row(
-            f"fit_psychometric, one cue, {listeners} × 10 counts",
+            f"`fit_psychometric`, one cue, {listeners} × 10 counts",
             cpu_seconds(ours, 2),
             peer=cpu_seconds(partial(psignifit_each, cells)),
             peer_name="psignifit",
+            headline=listeners > 1,
         )
 
     jobs = [
@@ -98,7 +100,7 @@ def single_listeners() -> Iterator[Row]:
         trials = simulated_trials(listeners, n, continuous)
         ours = partial(cl.fit_psychometric, trials, CUES, "y", by="listener")
         yield Row(
-            f"fit_psychometric, three cues, {listeners} × {n:,} trials{kind}",
+            f"`fit_psychometric`, three cues, {listeners} × {n:,} trials{kind}",
             cpu_seconds(ours, 2),
         )
 

@@ -61,7 +61,7 @@ def compare(
         (", counting NumPyro's compilation", same_priors, median(with_compiling), ""),
         (", our default priors", default_priors, median(direct), ""),
     ]:
-        yield Row(job + note, ours, "ESS a CPU s", peer, name, ours / peer, own_target)
+        yield Row(job + note, ours, "ESS a CPU s", peer, name, ours / peer, own_target, not note)
 
 
 def run() -> Iterator[Row]:

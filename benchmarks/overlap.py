@@ -57,6 +57,7 @@ def run() -> Iterator[Row]:
             peer=peer * count,
             peer_name=f"adehabitatHR, scaled from {PEER_GROUPS} groups",
             target="≥ 200×" if count == 2_000 else "",
+            headline=count == 2_000,
         )
     for count in 20, 2_000, 20_000:
         job = f"closed-form BA, distance and Pillai, {count:,} groups of 25 + 25"

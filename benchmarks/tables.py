@@ -35,11 +35,19 @@ def run() -> Iterator[Row]:
             formants(n).to_csv(path, index=False, **style)
             repeats = 3 if n == 10**6 else 10
             yield Row(
-                f"read_table, {n:,} rows × 6{', decimal commas' if style is continental else ''}",
+                f"`read_table`, {n:,} rows × 6{', decimal commas' if style is continental else ''}",
                 cpu_seconds(partial(cl.read_table, path), repeats),
                 peer=cpu_seconds(partial(pd.read_csv, path, dtype={0: str}, **style), repeats),
                 peer_name="pandas.read_csv, told the format",
                 target="≥ 0.33× (goal 0.67×)" if n > 1_000 else "",
+                headline=n == 10**6 and style is commas,
             )
+        formants(10**6).to_csv(path)
+        yield Row(
+            "`read_table`, 1,000,000 rows × 6, with row numbers",
+            cpu_seconds(partial(cl.read_table, path), 3),
+            peer=cpu_seconds(partial(pd.read_csv, path, dtype={1: str}), 3),
+            peer_name="pandas.read_csv, told the format",
+        )
     for n in 1_000, 100_000, 10**6:
         yield Row(f"Lobanov, {n:,} rows", cpu_seconds(partial(cl.normalise, formants(n)), 2))

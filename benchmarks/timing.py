@@ -15,6 +15,7 @@ class Row(NamedTuple):
     peer_name: str = ""
     ratio: float | None = None  # as the target states it; peer / ours if left out
     target: str = ""  # such as "≥ 150× (goal 200×)"
+    headline: bool = False  # one of the ten rows that open the page
 
 
 def _best(clock: Callable[[], float], job: Callable[[], object], repeats: int) -> float:

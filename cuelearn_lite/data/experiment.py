@@ -1,6 +1,8 @@
 """The book's listening experiment: its design, a simulated listener, and a class's files."""
 
+import textwrap
 import warnings
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
@@ -90,17 +92,25 @@ def _read_run(path: Path) -> pd.DataFrame:
     return rows[COLUMNS].sort_values("trial", ignore_index=True)
 
 
-def _verdict(run: pd.DataFrame, used: dict[str, pd.DataFrame]) -> tuple[str, str]:
-    """A run's status and a note, given the files that are already in use."""
-    notes = [f"It has {len(run)} of {TRIALS} trials."] if len(run) < TRIALS else []
-    name = run["name"][0]
-    for file, other in used.items():
-        if other["run"][0] == run["run"][0]:
-            agrees = len(run[ANSWERS].merge(other[ANSWERS])) == len(run)
-            return "duplicate", f"The same run as {file}{'' if agrees else ', with other answers'}."
-        if other["name"][0].casefold() == name.casefold() and name not in ("", "anonymous"):
-            notes.append(f"It has the same name as {file}: one person twice?")
-    return "partial" if len(run) < TRIALS else "complete", " ".join(notes)
+def _verdicts(runs: dict[str, pd.DataFrame]) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each file, with its status and a note."""
+    file_of_run: dict[str, str] = {}
+    file_of_name: dict[str, str] = {}
+    # Of a run's copies the fullest is used, and then the one without a "(1)" in its name.
+    for file in sorted(runs, key=lambda file: (-len(runs[file]), len(file))):
+        run = runs[file]
+        original = file_of_run.setdefault(run["run"][0], file)
+        if original != file:
+            agrees = len(run[ANSWERS].merge(runs[original][ANSWERS])) == len(run)
+            note = f"The same run as {original}{'' if agrees else ', with other answers'}."
+            yield file, ("duplicate", note)
+            continue
+        notes = [f"It has {len(run)} of {TRIALS} trials."] if len(run) < TRIALS else []
+        name = run["name"][0].casefold()
+        namesake = file_of_name.setdefault(name, file)
+        if namesake != file and name not in ("", "anonymous"):
+            notes.append(f"It has the same name as {namesake}: one person twice?")
+        yield file, ("partial" if len(run) < TRIALS else "complete", " ".join(notes))
 
 
 def read_folder(folder: str | PathLike[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -143,16 +153,12 @@ def read_folder(folder: str | PathLike[str]) -> tuple[pd.DataFrame, pd.DataFrame
     if not runs:
         raise ValueError(f"The folder has no file from the experiment: {short(verdicts)}.")
 
-    used: dict[str, pd.DataFrame] = {}
-    # Of a run's copies the fullest is used, and then the one without a "(1)" in its name.
-    for file in sorted(runs, key=lambda file: (-len(runs[file]), len(file))):
-        verdicts[file] = _verdict(runs[file], used)
-        if verdicts[file][0] != "duplicate":
-            used[file] = runs[file]
-
+    verdicts.update(_verdicts(runs))
+    used = [file for file in sorted(runs) if verdicts[file][0] != "duplicate"]
     rows = [(file, status, file in used, note) for file, (status, note) in sorted(verdicts.items())]
     files = pd.DataFrame(rows, columns=["file", "status", "used", "note"])
     if noted := [f"{file} ({status})" for file, status, _, note in rows if note]:
-        message = f"Used {len(used)} of {len(files)} files. See the notes on {', '.join(noted)}."
+        listed = textwrap.shorten(", ".join(noted), 600, placeholder=" and others")
+        message = f"Used {len(used)} of {len(files)} files. See the notes on {listed}."
         warnings.warn(message, DataWarning, stacklevel=2)
-    return pd.concat([used[file] for file in sorted(used)], ignore_index=True), files
+    return pd.concat([runs[file] for file in used], ignore_index=True), files

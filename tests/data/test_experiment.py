@@ -77,3 +77,12 @@ def test_a_folder_with_nothing_to_analyse_is_refused(tmp_path):
     (tmp_path / "notes.txt").write_text("a,b\n1,2\n")
     with pytest.raises(ValueError, match="no file from the experiment.*notes.txt"):
         read_folder(tmp_path)
+
+
+def test_a_large_class_with_one_name_gets_a_short_warning(tmp_path):
+    for seed in range(60):
+        cl.experiment.simulate(seed=seed).to_csv(tmp_path / f"{seed:02}.csv", index=False)
+    with pytest.warns(cl.DataWarning, match="Used 60 of 60 .* and others") as caught:
+        _, files = cl.experiment.read_folder(tmp_path)
+    assert len(str(caught[0].message)) < 700
+    assert set(files["note"][1:]) == {"It has the same name as 00.csv: one person twice?"}

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._checks import cell_numbers, refuse_reserved, short
-from . import _notes
+from . import _floors, _notes
 from ._optimise.peaks import Likelihood, find_peaks
 from ._responses import batches, tally
-from .curve import MAX_LAPSE
 from .terms import Scales, term_names
 
 MIN_LISTENERS = 3
@@ -52,7 +51,7 @@ def arrange(
     """Count the responses, and refuse a study that cannot show a population's curves."""
     refuse_reserved(by, term_names(cues)[len(cues) :])
     everyone, cells, dropped = tally(data, cues, response, positive, [*by, listener], trials)
-    _notes.refuse_responses_below(floor or 0.0, cells)
+    _floors.refuse_responses_below(floor or 0.0, cells)
     present, curve = np.unique(cells.index, return_inverse=True)
     curves = everyone.iloc[present].reset_index(drop=True)
     cells = cells.set_axis(curve).sort_index(kind="stable")
@@ -80,7 +79,7 @@ def arrange(
     held = lapse == "fit" and not measurable
     fixed = 0.0 if held else None if lapse == "fit" else float(lapse)
     if floor is None:
-        _refuse_a_floor(cells, pooled, cues, fixed)
+        _refuse_a_floor(cells, pooled, cues, lapse)
 
     scores = (cells[cues].to_numpy(float) - mean) / sd
     x = np.ascontiguousarray(np.insert(scores, 0, 1, axis=1).T)
@@ -126,22 +125,21 @@ def _check_sizes(conditions: pd.DataFrame, condition: np.ndarray, listener: str)
 
 
 def _refuse_a_floor(
-    cells: pd.DataFrame, pooled: pd.DataFrame, cues: list[str], lapse: float | None
+    cells: pd.DataFrame, pooled: pd.DataFrame, cues: list[str], lapse: float | str
 ) -> None:
     """Refuse responses that level off at chance, as `fit_psychometric` does.
 
     Pooled trials are quick to test, but one listener who always says yes gives them a floor.
     So they only raise the suspicion, and each listener's own trials decide.
     """
-    lapses = (0.0, MAX_LAPSE) if lapse is None else (lapse, lapse)
     for table in pooled, cells:
-        findings = _notes.Findings.blank(table.index.max() + 1)
+        gains = _floors.blank_gains(table.index.max() + 1)
         for who, counts, _ in batches(table, cues):
-            chosen = _notes.obstacles(counts) == ""
-            if chosen.any():
-                likelihood = Likelihood(counts.take(chosen), 0.0, lapses)
-                peaks = find_peaks(likelihood, True)
-                findings.plateau_gain[who[chosen]] = _notes.plateau_gains(likelihood, peaks)
-        if not (findings.plateau_gain > 0).any():
+            usable = _notes.obstacles(counts) == ""
+            if usable.any():
+                counts = counts.take(usable)
+                likelihood = Likelihood(counts, 0.0, _notes.lapse_limits(counts, lapse))
+                gains[who[usable]] = _floors.floor_gains(likelihood, find_peaks(likelihood, True))
+        if not (gains > 0).any():
             return
-    _notes.refuse_plateau(findings)
+    _floors.refuse_a_floor(gains, cells)

@@ -44,11 +44,8 @@ def _curves(
 ) -> PsychometricFit:
     """A curve for each row of `labels`. `owner` gives the row that each listener's curve is in."""
     terms = term_names(study.cues)
-    findings = _notes.Findings.blank(len(labels))
-    findings.obstacle[:] = ""
-    findings.lapse_held[:] = study.lapse_held
     ends = _intervals(_term_draws(study, theta), level)
-    ends, notes = _notes.annotate(ends, study.cues, findings)
+    ends, notes = _notes.annotate(ends, study.cues, study.lapse_held)
 
     # Where the responses set only a lower limit, a slope stays nearly as uncertain as its prior.
     slopes = slice(1, 1 + len(study.cues))

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._checks import as_list, require_columns, short
 from ..categories import Categories
-from ._optimise.profile import normal_quantile
-from ._optimise.ridge import Ridge
+from ._optimise.box import extremes, highest
 from ._responses import tally, tidy
+from .curve import Quadratic, likelihood_drop
 from .ideal import IdealObserver
+
+# The search runs over θ = (log d1, log d2). Each row, times θ, is the logarithm of a term.
+TERMS = np.array([[1, 0], [0, 1], [1, -2]])  # d1, d2, and the slope d1/d2²
+POWERS = np.array([[1, -2], [2, -2]])  # likewise d1/d2² and d1²/d2², on which the log odds depend
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,39 +40,31 @@ class BeliefFit:
         return self.estimates.to_string(index=False, max_rows=12, float_format="{:.4g}".format)
 
 
-@dataclass(frozen=True, eq=False)
-class BeliefLikelihood:
-    """The likelihood of each listener's d1 and d2. Its fields have an element for each cell."""
+class Responses(NamedTuple):
+    """`k` choices of the second category in `n` trials. Every array is (listener, cell)."""
 
-    listener: np.ndarray  # whose cell it is
     k: np.ndarray
     n: np.ndarray
     x: np.ndarray  # the cue, measured from the second category's mean towards the first's
     rest: np.ndarray  # the log odds from the priors and the other cues
 
-    def log_odds(self, d1: np.ndarray, d2: np.ndarray) -> np.ndarray:
-        """L = rest − (d1/d2²)(x − d1/2), for each cell, from each listener's beliefs."""
+    def log_likelihood(self, listener: np.ndarray, theta: np.ndarray) -> Quadratic:
+        """Σ k log P + (n − k) log(1 − P), where P's log odds are L = rest − (d1/d2²)(x − d1/2)."""
+        k, n, x, rest = (array[listener] for array in self)
+        d1, d2 = np.exp(theta[:, :1]), np.exp(theta[:, 1:])
         slope, midpoint = d1 / d2**2, d1 / 2
-        return self.rest - slope[self.listener] * (self.x - midpoint[self.listener])
-
-    def value(self, d1: np.ndarray, d2: np.ndarray) -> np.ndarray:
-        """Σ k log P + (n − k) log(1 − P), for each listener."""
-        L = self.log_odds(d1, d2)
+        L = rest - slope * (x - midpoint)
         log_p = np.minimum(L, 0) - np.log1p(np.exp(-np.abs(L)))  # never overflows
         log_q = log_p - L
-        return self.total(self.k * log_p + (self.n - self.k) * log_q)
+        value = np.vecdot(k, log_p) + np.vecdot(n - k, log_q)
 
-    def gradient(self, d1: np.ndarray, d2: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The derivatives of `value` by log d1 and by log d2."""
-        p = (1 + np.tanh(self.log_odds(d1, d2) / 2)) / 2  # the logistic function
-        residual = self.k - self.n * p  # the derivative by L
-        level, tilt = self.total(residual), self.total(residual * self.x)
-        slope = d1 / d2**2
-        return slope * (d1 * level - tilt), slope * (2 * tilt - d1 * level)
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """The sum over each listener's cells."""
-        return np.bincount(self.listener, values)
+        # L is the sum of `rest` and two parts. Each part is a constant times exp(POWERS @ θ).
+        parts = np.stack([-slope * x, np.broadcast_to(slope * midpoint, x.shape)], axis=1)
+        p = np.exp(log_p)
+        by_part = np.vecdot(parts, (k - n * p)[:, None])
+        fisher = (parts * (n * p * (1 - p))[:, None]) @ parts.mT
+        information = POWERS.T @ (fisher - by_part[:, None] * np.eye(2)) @ POWERS
+        return Quadratic(value, by_part @ POWERS, information)
 
 
 def fit_beliefs(
@@ -116,33 +113,34 @@ def fit_beliefs(
     """
     from scipy.special import gammaln
 
-    categories, z = observer.categories, normal_quantile(level)
+    categories, drop = observer.categories, likelihood_drop(level)
     require_columns(categories.means, [cue])
     _require_independent(categories, cue)
     bounds = _bounds(categories, cue, d1, d2)
     listeners, cells, _ = tally(cells, categories.cues, "k", None, as_list(by), "n")
-    fitted, listener = np.unique(cells.index, return_inverse=True)
-    k, n = cells["k"].to_numpy(float), cells["n"].to_numpy(float)
 
     # With d1 = 0 the cue says nothing, which leaves the log odds from everything else.
     without_cue = IdealObserver(categories.replace(cue, means=0, sds=1))
     rest = without_cue.log_odds(cells.assign(**{cue: 0})).to_numpy()
     first_mean, second_mean = categories.means[cue]
-    x = cells[cue].to_numpy() - second_mean
-
-    def ridge(sign: np.ndarray) -> Ridge:
-        likelihood = BeliefLikelihood(listener, k, n, sign[listener] * x, rest)
-        return Ridge(likelihood, bounds, len(fitted))
+    fitted, listener = np.unique(cells.index, return_inverse=True)
+    place = cells.groupby(level=0).cumcount()
+    table = np.zeros((4, len(fitted), place.max() + 1))  # unused places have no trials
+    table[:, listener, place] = cells["k"], cells["n"], cells[cue] - second_mean, rest
+    k, n, x, rest = table
 
     # The other order of the means must win by the margin that ends an interval.
-    expected = np.full(len(fitted), 1 if first_mean >= second_mean else -1)
-    margin = 0 if first_mean == second_mean else z**2 / 2
-    peak = ridge(expected).peak()
-    backwards = ridge(-expected).peak(rough=True).height > peak.height + margin
+    expected = 1 if first_mean >= second_mean else -1
+    margin = 0 if first_mean == second_mean else drop
+    as_expected, opposite = (Responses(k, n, sign * x, rest) for sign in (expected, -expected))
+    theta, height = highest(as_expected.log_likelihood, len(k), np.log(bounds))
+    other_theta, other_height = highest(opposite.log_likelihood, len(k), np.log(bounds))
+    backwards = other_height > height + margin
+    theta[backwards], height[backwards] = other_theta[backwards], other_height[backwards]
     sign = np.where(backwards, -expected, expected)
-    if backwards.any():
-        peak = ridge(sign).peak()
-    found, on_bound = ridge(sign).intervals(peak, z)
+
+    responses = Responses(k, n, sign[:, None] * x, rest)
+    found, on_bound = _intervals(responses, theta, height - drop, bounds)
     for term in 0, 2:  # d1 and the slope take the sign, which swaps their ends
         found[sign < 0, term] = -found[sign < 0, term][:, [0, 2, 1]]
         on_bound[sign < 0, term] = on_bound[sign < 0, term][:, [0, 2, 1]]
@@ -154,10 +152,30 @@ def fit_beliefs(
         [_note(flags, cue, is_backwards and margin > 0) for flags in own]
         for own, is_backwards in zip(on_bound.tolist(), backwards, strict=True)
     ]
-    log_ways = np.bincount(listener, gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-    log_likelihood = pd.Series(peak.height + log_ways, fitted)
+    log_ways = (gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)).sum(axis=1)
+    log_likelihood = pd.Series(height + log_ways, fitted)
     estimates = tidy(listeners, ["d1", "d2", "slope"], intervals, notes)
     return BeliefFit(estimates, listeners.assign(log_likelihood=log_likelihood))
+
+
+def _intervals(
+    responses: Responses, theta: np.ndarray, cutoff: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each term's estimate, least and greatest size, and which of them a bound has stopped.
+
+    The ends are those of the beliefs whose log-likelihood is above `cutoff`. Both arrays are
+    (listener, term, 3).
+    """
+    ends = extremes(responses.log_likelihood, theta, cutoff, np.log(bounds), TERMS)
+    found = np.exp(np.dstack([theta @ TERMS.T, ends]))
+
+    # The logarithm and its undoing leave a rounding error, which must not hide a bound.
+    on_bound = np.zeros(found.shape, dtype=bool)
+    for limit in np.column_stack([bounds, bounds[:, 0] / bounds[::-1, 1] ** 2])[:, :, None]:
+        close = np.isclose(found, limit, rtol=1e-9, atol=0)
+        found = np.where(close, limit, found)
+        on_bound |= close
+    return found, on_bound
 
 
 def _require_independent(categories: Categories, cue: str) -> None:
@@ -175,7 +193,7 @@ def _require_independent(categories: Categories, cue: str) -> None:
 def _bounds(
     categories: Categories, cue: str, d1: tuple[float, float] | None, d2: tuple[float, float] | None
 ) -> np.ndarray:
-    """The least and the greatest size of d1 and of d2: (parameter, 2)."""
+    """The least and the greatest size of d1 and of d2: (2, θ)."""
     size = max(np.ptp(categories.means[cue]), categories.sds[cue].max())
     greatest = float(f"{4 * size:.0e}")  # rounded to one digit
     d1 = (greatest / 2000, greatest) if d1 is None else d1
@@ -186,7 +204,7 @@ def _bounds(
             f"Bounds must be positive and in order, not d1={d1} and d2={d2}. "
             "Those of d1 limit its size: its sign is found for you."
         )
-    return np.array([sizes, d2], dtype=float)
+    return np.array([sizes, d2], dtype=float).T
 
 
 def _note(on_bound: list[bool], cue: str, backwards: bool) -> str:

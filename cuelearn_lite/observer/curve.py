@@ -4,9 +4,12 @@ A curve's parameters θ are its intercept, its slope per SD of each cue, and its
 Arrays hold many curves at once, one to a row.
 """
 
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from .._checks import confidence_level
 
 MAX_LAPSE = 0.5
 SLOPE_SCALE = 2.5  # the penalty on slopes sets in near this many log-odds per SD
@@ -35,6 +38,10 @@ class Quadratic(NamedTuple):
     value: np.ndarray  # (curve,)
     gradient: np.ndarray  # (curve, θ)
     information: np.ndarray  # (curve, θ, θ)
+
+    def take(self, rows: np.ndarray) -> "Quadratic":
+        """These rows alone."""
+        return Quadratic(self.value[rows], self.gradient[rows], self.information[rows])
 
 
 def chance(floor: float) -> float:
@@ -124,3 +131,9 @@ def log_prior(theta: np.ndarray) -> Quadratic:
     information = np.zeros((*theta.shape, theta.shape[1]))
     information[:, SLOPES, SLOPES] = diagonal - pull[:, :, None] * pull[:, None, :]
     return Quadratic(value, gradient, information)
+
+
+def likelihood_drop(level: float) -> float:
+    """z²/2: how far the log-likelihood falls from its peak to the ends of a profile interval."""
+    z = NormalDist().inv_cdf((1 + confidence_level(level)) / 2)
+    return z**2 / 2

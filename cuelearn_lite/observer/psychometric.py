@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from .._checks import as_list, require_columns, short, usable_rows
-from . import _notes
+from . import _floors, _notes
 from ._optimise.peaks import Likelihood, find_peaks
-from ._optimise.profile import normal_quantile, profile_intervals
+from ._optimise.profile import profile_intervals
 from ._responses import batches, check_options, printed, tally, tidy, warn_if_pooled
-from .curve import LAPSE, MAX_LAPSE, response_probability
+from .curve import LAPSE, likelihood_drop, response_probability
 from .terms import intercepts_and_slopes, term_names
 
 
@@ -141,44 +141,48 @@ def fit_psychometric(
 
     Examples
     --------
-    >>> cells = pd.DataFrame({"VOT": [0, 10, 20, 30, 40], "k": [1, 6, 21, 35, 39], "n": 40})
+    >>> cells = pd.DataFrame({"VOT": [0, 10, 20, 30, 40], "k": [1, 6, 20, 35, 39], "n": 40})
     >>> fit = cl.fit_psychometric(cells, ["VOT"], "k", trials="n", lapse=0)
     >>> fit.estimates.drop(columns="note").round(2)
            term  estimate  lower  upper
     0       VOT      0.18   0.14   0.24
-    1  boundary     19.49  17.15  21.82
+    1  boundary     19.75  17.41  22.08
     """
-    cues, by, z = as_list(cues), as_list(by), normal_quantile(level)
+    cues, by, drop = as_list(cues), as_list(by), likelihood_drop(level)
     check_options(cues, by, lapse, floor)
     listeners, cells, dropped = tally(data, cues, response, positive, by, trials)
     warn_if_pooled(data, by)
-    terms = term_names(cues)
-    _notes.refuse_responses_below(floor or 0.0, cells)
+    _floors.refuse_responses_below(floor or 0.0, cells)
 
-    lapses = (0.0, MAX_LAPSE) if lapse == "fit" else (float(lapse), float(lapse))
+    # Each of these has a row for each listener, which is filled in as they are fitted.
+    terms = term_names(cues)
     intervals = np.full((len(listeners), len(terms), 3), np.nan)
     curves = np.full((len(listeners), len(cues) + 3), np.nan)
-    findings = _notes.Findings.blank(len(listeners))
+    obstacle = np.full(len(listeners), "no usable trials", dtype=object)
+    lapse_held, separated = np.zeros((2, len(listeners)), dtype=bool)
+    floor_gains = _floors.blank_gains(len(listeners))
     for who, counts, scales in batches(cells, cues):
-        findings.obstacle[who] = _notes.obstacles(counts)
-        findings.lapse_held[who] = (lapse == "fit") & ~_notes.can_measure_lapses(counts)
-        for held, allowed in (False, lapses), (True, (0.0, 0.0)):
-            chosen = (findings.obstacle[who] == "") & (findings.lapse_held[who] == held)
-            if not chosen.any():
-                continue
-            rows, own_scales = who[chosen], scales.take(chosen)
-            likelihood = Likelihood(counts.take(chosen), floor or 0.0, allowed)
-            peaks = find_peaks(likelihood, penalty)
-            intervals[rows] = profile_intervals(likelihood, peaks, own_scales, z)
-            intercepts, slopes = intercepts_and_slopes(peaks.theta, own_scales)
-            rates = peaks.theta[:, LAPSE]
-            curves[rows] = np.column_stack([intercepts, slopes, rates, peaks.log_likelihood])
-            findings.separated[rows] = peaks.separated
-            if floor is None:
-                findings.plateau_gain[rows] = _notes.plateau_gains(likelihood, peaks)
-    _notes.refuse_plateau(findings)
+        obstacle[who] = _notes.obstacles(counts)
+        usable = obstacle[who] == ""
+        if not usable.any():
+            continue
+        who, counts, scales = who[usable], counts.take(usable), scales.take(usable)
+        likelihood = Likelihood(counts, floor or 0.0, _notes.lapse_limits(counts, lapse))
+        peaks = find_peaks(likelihood, penalty)
+        intervals[who] = profile_intervals(likelihood, peaks, scales, drop)
+        intercepts, slopes = intercepts_and_slopes(peaks.theta, scales)
+        rates = peaks.theta[:, LAPSE]
+        curves[who] = np.column_stack([intercepts, slopes, rates, peaks.log_likelihood])
+        lapse_held[who], separated[who] = ~likelihood.lapses.any(axis=1), peaks.separated
+        if floor is None:
+            floor_gains[who] = _floors.floor_gains(likelihood, peaks)
+    _floors.refuse_a_floor(floor_gains, cells)
 
-    estimates = tidy(listeners, terms, *_notes.annotate(intervals, cues, findings))
+    levels_off = _floors.may_level_off(floor_gains)
+    intervals, notes = _notes.annotate(intervals, cues, lapse_held, separated, levels_off)
+    unfitted = obstacle != ""
+    intervals[unfitted], notes[unfitted] = np.nan, obstacle[unfitted, None]
+    estimates = tidy(listeners, terms, intervals, notes)
     if lapse != "fit":
         estimates = estimates[estimates["term"] != "lapse"].reset_index(drop=True)
     table = pd.DataFrame(curves, columns=["intercept", *cues, "lapse", "log_likelihood"])

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import cuelearn_lite as cl
 
@@ -44,6 +44,34 @@ def test_peaks_and_intervals_match_a_search_of_the_whole_box():
         expected = [[value[near].min(), value[near].max()] for value in (d1, d2, d1 / d2**2)]
         found = fit.estimates.loc[fit.estimates.listener == who, ["lower", "upper"]]
         np.testing.assert_allclose(found, expected, rtol=0.06)
+
+
+@pytest.mark.parametrize(
+    "cue, means, sd, trials",
+    [
+        ("VL", [170, 170], 44, 50),
+        ("VL", [130, 170], 44, 3),
+        ("VL", [250, 170], 20, 50),
+        ("VOT", [0, 50], 10, 50),
+    ],
+)
+def test_no_other_peak_or_plateau_in_the_box_is_missed(cue, means, sd, trials):
+    believed = cl.IdealObserver(TABLE1.replace(cue, means=means, sds=sd), ["VOT", "VL"])
+    cells = cl.simulate_listener(believed, KEY, trials, listeners=30, seed=1)
+    fit = cl.fit_beliefs(OBSERVER, cue, cells, "listener")
+    x, mean = KEY[cue].to_numpy(), TABLE1.means[cue].iloc[1]
+    rest = OBSERVER.llr(KEY).drop(columns=cue).sum(axis=1).to_numpy()
+    sizes, d2 = np.meshgrid(np.geomspace(0.1, 200, 80), np.geomspace(1, 200, 80))
+    for who, found in fit.estimates.groupby("listener"):
+        d1, k = np.sign(found.estimate.iloc[0]) * sizes, cells.k[cells.listener == who].to_numpy()
+        odds = rest + ((x - mean - d1[..., None]) ** 2 - (x - mean) ** 2) / (2 * d2[..., None] ** 2)
+        surface = -np.logaddexp(0, -odds) @ k - np.logaddexp(0, odds) @ (trials - k)
+        surface += np.log(special.comb(trials, k)).sum()
+        peak = fit.log_likelihood.log_likelihood[who - 1]
+        assert surface.max() < peak + 1e-6
+        near = surface > peak - 1.9
+        for value, lower, upper in zip((d1, d2, d1 / d2**2), found.lower, found.upper, strict=True):
+            assert (lower - 1e-6 <= value[near]).all() and (value[near] <= upper + 1e-6).all()
 
 
 def test_many_trials_recover_the_beliefs():

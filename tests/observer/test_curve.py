@@ -3,8 +3,6 @@ import pytest
 from scipy import stats
 
 from cuelearn_lite.observer import curve
-from cuelearn_lite.observer._optimise.constraints import as_ratios
-from cuelearn_lite.observer.terms import Scales, term_values
 
 
 @pytest.mark.parametrize("floor", [0, 0.25, 0.5])
@@ -24,14 +22,3 @@ def test_the_likelihood_is_binomial_and_derivatives_match_differences(floor):
             slope, bend = (up.value - down.value) / 2e-6, (down.gradient - up.gradient) / 2e-6
             np.testing.assert_allclose(here.gradient[:, j], slope, rtol=1e-5, atol=1e-6)
             np.testing.assert_allclose(here.information[:, j], bend, rtol=1e-5, atol=1e-6)
-
-
-@pytest.mark.parametrize("cues", [1, 2, 4])
-def test_each_constraint_holds_its_term(cues):
-    rng = np.random.default_rng(cues)
-    theta, scales = rng.normal(size=(60, cues + 2)), Scales(*rng.uniform(1, 3, (5, 60, cues)))
-    values = term_values(theta, scales)
-    term = np.arange(60) % values.shape[1]
-    ratios = as_ratios(term, theta, scales, np.zeros((60, 2, cues + 2)))
-    normal, level = ratios.plane(values[np.arange(60), term])
-    np.testing.assert_allclose(np.vecdot(normal, theta), level, atol=1e-9)

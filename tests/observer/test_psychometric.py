@@ -234,6 +234,24 @@ def test_responses_that_level_off_are_refused(floor, errors, direction):
     assert np.isfinite(fitted(cells, "x", "k", trials="n", floor=0).upper.boundary)
 
 
+@pytest.mark.corpus("helms")
+@pytest.mark.parametrize("lapse", [0, "fit"])
+def test_pooled_groups_of_unlike_listeners_are_not_refused_for_a_floor(lapse):
+    trials = cl.datasets.helms().query("block > 0").drop(columns="listener")
+    options = {"positive": "ponDISS", "by": "group", "lapse": lapse}
+    for rows in trials, trials.query("group == 'mono'"):
+        call = rows, ["duration", "formant", "tilt"], "response"
+        assert fitted(*call, **options).estimate.equals(fitted(*call, **options, floor=0).estimate)
+
+
+@pytest.mark.parametrize("floor", [1 / 2, 1 / 3, 1 / 4])
+@pytest.mark.parametrize("lapse", [0, "fit"])
+def test_a_floor_is_still_refused_with_very_many_trials(floor, lapse):
+    p = floor + (1 - floor) * expit(1.35 * (ACCURACY.x - 5))
+    with pytest.raises(ValueError, match=f"floor={floor:.3g}"):
+        fitted(ACCURACY.assign(k=(10**4 * p).round(), n=10**4), "x", "k", trials="n", lapse=lapse)
+
+
 def test_a_floor_that_few_trials_only_suggest_opens_the_boundary():
     cells = ACCURACY.assign(k=(ACCURACY.k / 5).round(), n=20)
     found = fitted(cells, "x", "k", trials="n").loc["boundary"]
@@ -303,4 +321,4 @@ def test_intervals_hold_the_plausible_curves_that_a_random_search_finds():
     p = 0.1 + 0.8 * expit((trials[["a", "b", "c"]] - 2) @ [1.2, 0.5, 0.2])
     trials["y"] = np.random.default_rng(0).random(len(p)) < p
     fit = cl.fit_psychometric(trials, ["a", "b", "c"], "y", by="listener")
-    assert too_narrow(fit, walkers=10, steps=150).mean() <= 0.05
+    assert too_narrow(fit, walkers=10, steps=150).mean() <= 0.02

@@ -19,7 +19,12 @@ class Likelihood(NamedTuple):
 
     counts: Counts
     floor: float
-    lapses: tuple[float, float]  # the least and the greatest rate
+    lapses: np.ndarray  # (listener, 2): the least and the greatest rate
+
+    @property
+    def has_one_peak(self) -> bool:
+        """Whether this is plain logistic regression, with neither lapses nor a floor."""
+        return not self.lapses.any() and self.floor == 0
 
     def objective(self, listener: np.ndarray, penalised: bool = False) -> Objective:
         """The log-likelihood, for problems of which the i-th concerns `listener[i]`."""
@@ -42,11 +47,11 @@ class Likelihood(NamedTuple):
 
         return evaluate
 
-    def bounds(self, problems: int) -> np.ndarray:
+    def bounds(self, listener: np.ndarray) -> np.ndarray:
         """The least and the greatest θ: (problem, 2, θ). Only the lapse rate is limited."""
-        bounds = np.empty((problems, 2, self.counts.x.shape[1] + 1))
+        bounds = np.empty((len(listener), 2, self.counts.x.shape[1] + 1))
         bounds[:, 0], bounds[:, 1] = -np.inf, np.inf
-        bounds[:, :, LAPSE] = self.lapses
+        bounds[:, :, LAPSE] = self.lapses[listener]
         return bounds
 
 
@@ -60,29 +65,31 @@ class Peaks(NamedTuple):
     rivals: np.ndarray  # (listener, start, θ): the peak reached from each start
     rival_log_likelihood: np.ndarray  # (listener, start)
 
+    def rivals_above(self, cutoff: np.ndarray) -> np.ndarray:
+        """`rivals`, with the estimate in place of any whose log-likelihood is below `cutoff`."""
+        plausible = self.rival_log_likelihood > cutoff[:, None]
+        return np.where(plausible[:, :, None], self.rivals, self.theta[:, None])
+
 
 def penalised_peaks(
     likelihood: Likelihood, tolerance: float = 1e-12
 ) -> tuple[np.ndarray, Quadratic]:
     """The peak of the penalised likelihood from each start: rows are listener × start."""
     everyone = np.arange(len(likelihood.counts.k))
-    least, greatest = likelihood.lapses
-    bounds = likelihood._replace(lapses=(least, least)).bounds(len(everyone))
-    flat = np.zeros_like(bounds[:, 0])
-    flat[:, LAPSE] = least
-    theta, top = maximise(
-        likelihood.objective(everyone, penalised=True), flat, bounds, tolerance=tolerance
-    )
-    if greatest == 0 and likelihood.floor == 0:  # plain logistic regression has one peak
+    least = likelihood.lapses[:, :1]
+    bounds = likelihood.bounds(everyone)
+    bounds[:, :, LAPSE] = least
+    flat = np.clip(0, bounds[:, 0], bounds[:, 1])
+    objective = likelihood.objective(everyone, penalised=True)
+    theta, top = maximise(objective, flat, bounds, tolerance=tolerance)
+    if likelihood.has_one_peak:
         return theta, top
     steepness, lapse = np.transpose(STARTS)
     starts = theta[:, None] * steepness[:, None]
-    starts[:, :, LAPSE] = np.clip(lapse, least, greatest)
+    starts[:, :, LAPSE] = np.clip(lapse, least, likelihood.lapses[:, 1:])
     listener = everyone.repeat(len(STARTS))
-    objective = likelihood.objective(listener, penalised=True)
-    return maximise(
-        objective, np.concatenate(starts), likelihood.bounds(len(listener)), tolerance=tolerance
-    )
+    objective, bounds = likelihood.objective(listener, penalised=True), likelihood.bounds(listener)
+    return maximise(objective, np.concatenate(starts), bounds, tolerance=tolerance)
 
 
 def find_peaks(likelihood: Likelihood, penalty: bool) -> Peaks:
@@ -90,8 +97,9 @@ def find_peaks(likelihood: Likelihood, penalty: bool) -> Peaks:
     everyone = np.arange(len(likelihood.counts.k))
     penalised, penalised_top = penalised_peaks(likelihood)
     starts = len(penalised) // len(everyone)
-    objective = likelihood.objective(everyone.repeat(starts))
-    likeliest, likeliest_top = maximise(objective, penalised, likelihood.bounds(len(penalised)))
+    listener = everyone.repeat(starts)
+    objective, bounds = likelihood.objective(listener), likelihood.bounds(listener)
+    likeliest, likeliest_top = maximise(objective, penalised, bounds)
 
     def best_rows(top: Quadratic) -> np.ndarray:
         return everyone * starts + top.value.reshape(-1, starts).argmax(axis=1)
@@ -102,14 +110,8 @@ def find_peaks(likelihood: Likelihood, penalty: bool) -> Peaks:
     separated = np.linalg.eigvalsh(information)[:, 0] < 1e-9
 
     theta = penalised[best]
-    covariance = inverse_information(
-        theta,
-        penalised_top.gradient[best],
-        penalised_top.information[best],
-        likelihood.bounds(len(everyone)),
-    )
-    # A lapse rate on its bound has no variance, but its interval needs a first step to take.
-    covariance[:, LAPSE, LAPSE] += 1 / likelihood.counts.n.sum(axis=1) ** 2
+    _, gradient, information = penalised_top.take(best)
+    covariance = inverse_information(theta, gradient, information, bounds[best])
     if not penalty:
         theta = np.where(separated[:, None], theta, likeliest[best_unpenalised])
     value = likelihood.objective(everyone)(everyone, theta).value

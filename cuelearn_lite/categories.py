@@ -186,6 +186,12 @@ class Categories:
         return f"{text}\ncorrelation: {', '.join(each)}"
 
 
+def split_covariances(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The SDs (category, cue) and correlations in covariance matrices (category, cue, cue)."""
+    sds = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    return sds, covariances / (sds[:, :, None] * sds[:, None, :])
+
+
 def _sds_and_correlations(
     samples: list[np.ndarray], cues: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -211,8 +217,7 @@ def _sds_and_correlations(
         # If one cue follows from others, as F2 − F1 does, a sliver of variance that is the same
         # in every category lets the observer ignore the repeat.
         covariances += np.diag(1e-10 * within)
-        sds = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
-        return sds, covariances / (sds[:, :, None] * sds[:, None, :])
+        return split_covariances(covariances)
 
     return topped_up_to(TOKENS_PER_CUE)[0], topped_up_to(TOKENS_PER_CUE * len(cues))[1]
 

@@ -1,15 +1,14 @@
 """What an adapter is given: its confidences and labelled tokens, checked and summed."""
 
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._checks import DataWarning, checked_columns, choice, short
+from .._checks import checked_columns, choice, short
 from ..categories import Categories
-from ..outliers import LIMIT, gross_errors
+from ..outliers import LIMIT, gross_errors, report
 
 # A token heard alone has no others to be judged by, and a new talker may be far from what was
 # expected. So beliefs alone condemn only what no talker could say, such as a code of 999.
@@ -74,14 +73,8 @@ def plausible(
         return np.ones(len(rows), bool)
     absurd = (distances > LIMIT_ALONE) & (2 * stdtr(nu[:, None], -distances) < RARE)
     errors = absurd.all(axis=0) | (unexpected & gross_errors(rows, cues, by))
-    if errors.any():
-        warnings.warn(
-            f"Set aside {errors.sum():,} of {len(rows):,} tokens as gross errors, far from what "
-            f"the adapter expects (the first has {short(rows[errors].iloc[0].to_dict())}). Check "
-            'that they are in the categories\' units. To keep them, use outliers="keep".',
-            DataWarning,
-            stacklevel=4,
-        )
+    advice = "Check that they are in the categories' units."
+    report(rows, errors, "far from what the adapter expects", advice)
     return ~errors
 
 

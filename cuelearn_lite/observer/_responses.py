@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from .._checks import DataWarning, refuse_reserved, require_columns, short, usable_rows
+from .._checks import DataWarning, cell_numbers, refuse_reserved, short, usable_rows
 from .curve import MAX_LAPSE, Counts
 from .terms import Scales, term_names
 
@@ -31,22 +31,19 @@ def check_options(cues: list[str], by: list[str], lapse: float | str, floor: flo
 def warn_if_pooled(data: pd.DataFrame, by: list[str]) -> None:
     """Point to `fit_listeners` if one curve is to be fitted to several people's trials."""
     for name in data.columns.drop_duplicates(keep=False):
-        if name not in by and LISTENER_COLUMN.fullmatch(str(name)):
-            people = (
-                data.groupby(by, observed=True)[name].nunique().max()
-                if by
-                else data[name].nunique()
+        if name in by or not LISTENER_COLUMN.fullmatch(str(name)):
+            continue
+        people = data[name].groupby(cell_numbers(data, by)).nunique().max()
+        if people > 2:
+            warnings.warn(
+                f"This pools the trials of {people:,} listeners (column {name!r}), so its "
+                "intervals may be far too narrow and its slopes too shallow. Use "
+                f"fit_listeners(..., listener={name!r}), or add {name!r} to `by`. To pool "
+                "on purpose, drop that column.",
+                DataWarning,
+                stacklevel=3,
             )
-            if people > 2:
-                warnings.warn(
-                    f"This pools the trials of {people:,} listeners (column {name!r}), so its "
-                    "intervals may be far too narrow and its slopes too shallow. Use "
-                    f"fit_listeners(..., listener={name!r}), or add {name!r} to `by`. To pool "
-                    "on purpose, drop that column.",
-                    DataWarning,
-                    stacklevel=3,
-                )
-                return
+            return
 
 
 def _is_positive(responses: pd.Series, positive: object) -> pd.Series:
@@ -100,7 +97,6 @@ def tally(
     names = [*by, *cues, *(counted or [response])]
     if not cues or len(set(names)) < len(names):
         raise ValueError(f"Name at least one cue, and give each column one role: {names}.")
-    require_columns(data, names)
     refuse_reserved([*by, *cues], RESERVED)
     rows, dropped = usable_rows(data, [*cues, *counted], [*by, response])
     if trials is None:
@@ -178,6 +174,12 @@ def tidy(
 
 
 def printed(estimates: pd.DataFrame, max_rows: int) -> str:
-    """A table of estimates as text, with its notes if there are any."""
-    table = estimates if estimates["note"].any() else estimates.drop(columns="note")
-    return table.to_string(index=False, max_rows=max_rows, float_format="{:.3g}".format)
+    """A table of estimates as text. Its notes follow it, where a narrow screen can wrap them."""
+    table = estimates.drop(columns="note")
+    lines = [table.to_string(index=False, max_rows=max_rows, float_format="{:.3g}".format)]
+    noted = estimates[estimates["note"] != ""].drop(columns=["estimate", "lower", "upper"])
+    for *labels, note in noted.head(max_rows).itertuples(index=False):
+        lines.append(f"{', '.join(map(str, labels))}: {note}")
+    if len(noted) > max_rows:
+        lines.append(f"There are {len(noted) - max_rows:,} more notes in .estimates")
+    return "\n".join(lines)

@@ -23,7 +23,6 @@ class Study(NamedTuple):
     """The responses, and who gave them in which condition."""
 
     cues: list[str]
-    by: list[str]
     curves: pd.DataFrame  # the labels of each curve: `by`, then the listener
     conditions: pd.DataFrame  # the labels of each condition
     condition: np.ndarray  # (curve,): a row of `conditions`
@@ -87,7 +86,6 @@ def arrange(
     starts = np.searchsorted(cells.index, np.arange(len(curves) + 1))
     return Study(
         cues,
-        by,
         curves,
         conditions,
         np.array(condition, np.int64),

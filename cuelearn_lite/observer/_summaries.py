@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._draw_tables import draw_table
+from ..categories import split_covariances
 from . import _notes
 from ._responses import tidy
 from ._study import Study
@@ -34,7 +35,7 @@ def _intervals(draws: np.ndarray, level: float) -> np.ndarray:
     return np.moveaxis(np.quantile(np.sort(draws), [0.5, tail, 1 - tail], axis=-1), 0, -1)
 
 
-def _curves(
+def curves(
     study: Study,
     labels: pd.DataFrame,
     owner: np.ndarray,
@@ -62,25 +63,10 @@ def _curves(
         estimates = estimates[estimates["term"] != "lapse"].reset_index(drop=True)
     middle = _with_lapse_rate(study, np.median(theta, axis=(0, 1)))
     values = np.column_stack([*intercepts_and_slopes(middle, study.scales), middle[:, LAPSE]])
-    curves = labels.join(pd.DataFrame(values, columns=["intercept", *study.cues, "lapse"]))
-    by = list(labels)
+    table = labels.join(pd.DataFrame(values, columns=["intercept", *study.cues, "lapse"]))
     return PsychometricFit(
-        estimates, study.cells, curves, study.cues, by, study.dropped, study.floor
+        estimates, study.cells, table, study.cues, list(labels), study.dropped, study.floor
     )
-
-
-def typical_curves(
-    study: Study, beta: np.ndarray, level: float, prior_sd: float
-) -> PsychometricFit:
-    """The typical listener in each condition."""
-    return _curves(study, study.conditions, study.condition, beta, level, prior_sd)
-
-
-def individual_curves(
-    study: Study, theta: np.ndarray, level: float, prior_sd: float
-) -> PsychometricFit:
-    """Each listener in each of their conditions."""
-    return _curves(study, study.curves, np.arange(len(study.curves)), theta, level, prior_sd)
 
 
 def parameters(study: Study, beta: np.ndarray) -> pd.DataFrame:
@@ -92,18 +78,17 @@ def parameters(study: Study, beta: np.ndarray) -> pd.DataFrame:
     return draw_table(study.conditions, chain, draw, values)
 
 
-def spread(study: Study, covariances: np.ndarray, level: float) -> pd.DataFrame:
+def sds_and_correlations(study: Study, covariances: np.ndarray, level: float) -> pd.DataFrame:
     """The SDs, in the cues' own units, and the correlations, at each level."""
     size = covariances.shape[-1]
     names = ["intercept", *study.cues, "logit_lapse"][:size]
     units = [1, *study.scales.unit[0], 1]
     rows = []
-    by_level = covariances.reshape(-1, *covariances.shape[2:]).transpose(1, 2, 3, 0)
-    for source, omega in zip(["between", "within"], by_level, strict=False):
-        sd = np.sqrt(omega.diagonal().T)  # (θ, draw)
+    for source, omega in zip(["between", "within"], np.moveaxis(covariances, 2, 0), strict=False):
+        sd, correlation = split_covariances(omega.reshape(-1, size, size))
         for i, name in enumerate(names):
-            rows.append([source, f"sd_{name}", *_intervals(sd[i] / units[i], level)])
+            rows.append([source, f"sd_{name}", *_intervals(sd[:, i] / units[i], level)])
         for i, j in combinations(range(1 + len(study.cues)), 2):
-            correlation = omega[i, j] / (sd[i] * sd[j])
-            rows.append([source, f"cor_{names[i]}_{names[j]}", *_intervals(correlation, level)])
+            ends = _intervals(correlation[:, i, j], level)
+            rows.append([source, f"cor_{names[i]}_{names[j]}", *ends])
     return pd.DataFrame(rows, columns=["source", "term", "estimate", "lower", "upper"])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._checks import as_list, cell_numbers, refuse_reserved, require_columns
 from .._stimuli import cue_values
-from ..categories import Categories
+from ..categories import Categories, split_covariances
 from ._exposure import confidences, earlier_tokens, labelled_tokens, plausible
 from ._tails import crossings
 from .ideal import IdealObserver, distance_and_width
@@ -191,8 +191,7 @@ class IdealAdapter(IdealObserver):
         """The same adapter with other beliefs."""
         mu, Sigma, kappa, nu = (np.array(part) for part in zip(*beliefs, strict=True))
         old = self.categories
-        sigma = np.sqrt(Sigma.diagonal(axis1=1, axis2=2))
-        correlations = Sigma / (sigma[:, :, None] * sigma[:, None, :])
+        sigma, correlations = split_covariances(Sigma)
         means = pd.DataFrame(mu, old.means.index, old.means.columns)
         sds = pd.DataFrame(sigma, old.means.index, old.means.columns)
         categories = Categories(means, sds, old.priors, correlations, old.units)

@@ -180,8 +180,6 @@ def _intervals(
 
 def _require_independent(categories: Categories, cue: str) -> None:
     """Refuse a cue whose evidence does not simply add to that of the others."""
-    if len(categories.names) != 2:
-        raise ValueError(f"This compares two categories, not {short(categories.names)}.")
     if categories.correlations[cue].drop(cue, level=1).any():
         raise ValueError(
             f"fit_beliefs adds the evidence of {short(cue)} to that of the other cues, but this "

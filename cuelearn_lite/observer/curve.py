@@ -27,7 +27,7 @@ class Counts(NamedTuple):
     k: np.ndarray
     n: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Counts":
+    def take(self, rows: np.ndarray | int) -> "Counts":
         """The counts of these rows alone."""
         return Counts(self.x[rows], self.k[rows], self.n[rows])
 

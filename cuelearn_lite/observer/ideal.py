@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._checks import MAX_ROWS, refuse_reserved, require_columns, short, whole_number
+from .._checks import (
+    MAX_ROWS,
+    number_between,
+    refuse_reserved,
+    require_columns,
+    short,
+    whole_number,
+)
 from .._stimuli import At, cue_values, stimulus_table
 from ..categories import Categories
 from .curve import response_probability
@@ -222,8 +229,7 @@ def simulate_listener(
     x = cue_values(stimuli, cues)
     trials = whole_number("trials", trials, 1, 10**9)
     listeners = whole_number("listeners", listeners, 1, MAX_ROWS // len(x))
-    if not 0 <= lapse <= 1:
-        raise ValueError(f"lapse must be from 0 to 1, not {lapse!r}.")
+    number_between("lapse", lapse, 0, 1)
     p = response_probability(observer.log_odds(x).to_numpy(), lapse)
     cells = pd.DataFrame(np.tile(x, (listeners, 1)), columns=cues)
     cells.insert(0, "listener", np.repeat(np.arange(1, listeners + 1), len(x)))

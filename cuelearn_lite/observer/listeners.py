@@ -179,18 +179,19 @@ def fit_listeners(
         scales.append(LAPSE_SPREAD_SCALE)
     responses = Responses(*study.counts, study.lapse or 0.0, study.floor, chance(study.floor))
     rng = np.random.default_rng(seed)
-    posterior = sample(
+    beta, Omega, theta, converged = sample(
         responses, study.condition, study.listener, np.array(sds), np.array(scales), draws, rng
     )
 
+    each = np.arange(len(study.curves))
     fit = ListenersFit(
         study.cells,
         study.dropped,
-        posterior.converged,
-        _summaries.typical_curves(study, posterior.typical, level, TYPICAL_SD),
-        _summaries.individual_curves(study, posterior.curves, level, TYPICAL_SD),
-        _summaries.spread(study, posterior.covariances, level),
-        _summaries.parameters(study, posterior.typical),
+        converged,
+        _summaries.curves(study, study.conditions, study.condition, beta, level, TYPICAL_SD),
+        _summaries.curves(study, study.curves, each, theta, level, TYPICAL_SD),
+        _summaries.sds_and_correlations(study, Omega, level),
+        _summaries.parameters(study, beta),
     )
     fit._warn()
     return fit

@@ -122,6 +122,13 @@ def test_a_listener_who_reverses_the_means_is_fitted_and_marked():
     assert found.note.tolist() == ["no usable trials", "", "uses VL backwards"]
 
 
+@pytest.mark.parametrize("names", ["a", "abc"])
+def test_only_two_categories_are_compared(names):
+    means = pd.DataFrame({"VOT": np.arange(len(names))}, list(names))
+    with pytest.raises(ValueError, match="two categories"):
+        cl.fit_beliefs(cl.IdealObserver(cl.Categories(means, means + 1)), "VOT", KEY)
+
+
 def test_a_correlated_cue_is_refused():
     correlated = cl.Categories(TABLE1.means, TABLE1.sds, correlations=0.3)
     with pytest.raises(ValueError, match="'VL'.*correlated"):

@@ -141,6 +141,13 @@ def test_any_responses_give_an_interval_round_the_estimate_or_a_reason(seed):
     assert ((weights >= 0) & (weights <= 1)).all(axis=None)
 
 
+def test_a_printed_fit_puts_its_notes_under_the_table():
+    trials = simulate(1, listeners=20, repeats=2).assign(y=lambda t: t.VOT > 17)
+    lines = repr(cl.fit_psychometric(trials, "VOT", "y", by="listener", lapse=0)).splitlines()
+    assert lines[1].split() == ["listener", "term", "estimate", "lower", "upper"]
+    assert lines[-13] == "0, VOT: separation: a step fits best" and "8 more notes" in lines[-1]
+
+
 def test_a_cue_with_no_effect_has_no_boundary():
     found = fitted(pd.DataFrame({"VOT": [0, 1, 2], "y": 5, "n": 10}), "VOT", trials="n")
     assert found.lower.VOT < found.estimate.VOT == 0 < found.upper.VOT

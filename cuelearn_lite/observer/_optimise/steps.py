@@ -36,7 +36,7 @@ def plausible_steps(
     own_step = _steps(likelihood, np.arange(len(cutoff)), peaks.theta[:, None, :LAPSE])[1][:, 0]
     variances, axes = np.linalg.eigh(peaks.covariance[:, :LAPSE, :LAPSE])
     errors = (axes * np.sqrt(np.abs(variances))[:, None]) @ axes.mT  # the covariance's root
-    for listener in np.flatnonzero(own_step > cutoff - HOPELESS):
+    for listener in np.flatnonzero(own_step > cutoff - HOPELESS).tolist():
         tried = peaks.theta[listener, :LAPSE] + 2 * noise @ errors[listener]
         steps, value = _steps(likelihood, listener, tried)
         for curves, steepness, slack in (sheer, SHEER, 0), (rounded, ROUNDED, NEARLY):
@@ -57,7 +57,7 @@ def plausible_steps(
 
 
 def _steps(
-    likelihood: Likelihood, listener: np.ndarray, coefficients: np.ndarray
+    likelihood: Likelihood, listener: np.ndarray | int, coefficients: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Steps where the log odds are 0: their θ, with a steepness of 1, and their log-likelihood.
 

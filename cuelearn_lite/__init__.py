@@ -27,7 +27,7 @@ from .overlap.measures import bhattacharyya, bhattacharyya_kde, euclidean, pilla
 from .overlap.mmo import fit_mmo, load_mmo
 from .overlap.priors import Priors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BeliefFit",
     "Categories",

@@ -119,11 +119,14 @@ def _run(
                     j = (i + 1 + sweep // 2 % (linear - 1)) % linear
                 reshape_effects(data, guide, curves, conditions, level, i, j, alpha_sds[i], rng)
         jump_curves(data, curves, levels[varying], past, rng)
-        if size > linear:  # lapse rates are the slowest to mix, so they get a second turn
-            move_effects(data, guide, curves, levels[varying], rng)
-            walk_lapses(data, curves, conditions, rng)
+        if size > linear:
+            # Lapse rates, and most of all their SD, are the slowest to mix. One listener's is
+            # barely measured, so it can take longer steps than a whole condition's.
+            walk_lapses(data, curves, levels[varying], 3.0, rng)
+            walk_lapses(data, curves, conditions, 1.0, rng)
+            draw_covariance(levels[varying], linear, size, alpha_sds, rng)
             jump_curves(data, curves, levels[varying], past, rng)
-            walk_lapses(data, curves, conditions, rng)
+            walk_lapses(data, curves, levels[varying], 3.0, rng)
         if warming and sweep % 3 == 2:
             refine_guide(data, curves.theta, guide, 3 / (10 + sweep))
 

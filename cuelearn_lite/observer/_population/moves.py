@@ -142,11 +142,17 @@ def _walk(
 
 
 @compiled
-def walk_lapses(data: Responses, curves: Curves, level: Level, rng: np.random.Generator) -> None:
-    """Step each group's lapse rate at random. Its likelihood is too lopsided for the guide."""
+def walk_lapses(
+    data: Responses, curves: Curves, level: Level, reach: float, rng: np.random.Generator
+) -> None:
+    """Step each group's lapse rate at random. Its likelihood is too lopsided for the guide.
+
+    A step's SD is up to `reach` times that of the level's effects.
+    """
     steps = np.zeros(level.effects.shape)
+    longest = reach / np.sqrt(level.precision[-1, -1])
     for g in range(len(steps)):
-        steps[g, -1] = 2 * rng.random() * rng.standard_normal()
+        steps[g, -1] = longest * rng.random() * rng.standard_normal()
     _walk(data, curves, level, steps, rng)
 
 

@@ -50,7 +50,7 @@ def test_agrees_with_lme4(name):
 
 
 def test_recovers_two_cues_and_lapses_and_their_draws_can_be_compared():
-    design = Design(30, lapse=0.04, differ=True, two_cues=True)
+    design = Design(60, lapse=0.04, differ=True, two_cues=True)
     found = fit(study(*design), design.cues, lapse="fit", level=0.999)
     assert found.converged
     for name, truth in design.truth().items():

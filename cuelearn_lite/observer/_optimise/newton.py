@@ -69,12 +69,13 @@ def push(
     damping = np.ones(len(theta))
     mu = np.full(len(theta), 1e30)  # at first, the term alone decides which bounds to leave
     for _ in range(steps):
-        plausible = here.value > cutoff - 0.01
+        plausible = here.value > cutoff - 0.01  # steps close in on the cutoff from either side
         furthest[plausible] = theta[plausible]
         value, gradient, information = here.take(active)
         outwards = term_gradient(term, active, theta[active], bounds[active])
         tilted = gradient + mu[active, None] * outwards
         inverse = inverse_information(theta[active], tilted, information, bounds[active])
+        # In the approximation, the untilted peak is spare / 2 above the cutoff.
         spare = 2 * (value - cutoff[active]) + _square(inverse, gradient)
         mu[active] = np.sqrt(np.maximum(spare, 0) / (_square(inverse, outwards) + 1e-100))
         tilted = gradient + mu[active, None] * outwards

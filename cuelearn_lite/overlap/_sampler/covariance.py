@@ -139,9 +139,10 @@ class Covariance:
         # A Gaussian coordinate with SD s has a slope with SD 1/s, so both tell us its scale.
         self.scales = (self.positions.variance / self.slopes.variance) ** 0.25
         # The product of the two SDs is 1 for independent coordinates. It is more along a ridge,
-        # which takes that much longer to cross.
+        # which takes that much longer to cross. It is less only if short trajectories have kept
+        # the chain in one place, and shortening them again would feed on itself.
         elongation = np.sqrt(self.positions.variance * self.slopes.variance)
-        self.duration = DURATION * elongation.max(axis=(1, 2))
+        self.duration = DURATION * np.maximum(elongation.max(axis=(1, 2)), 1)
 
 
 def accepted(log_ratio: np.ndarray, rng: np.random.Generator) -> np.ndarray:

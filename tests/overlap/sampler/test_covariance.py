@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import cuelearn_lite as cl
 from cuelearn_lite.overlap._sampler.chains import TUNING_RATES
 from cuelearn_lite.overlap._sampler.covariance import Covariance, accepted, covariance_prior
 from cuelearn_lite.overlap.priors import Priors
@@ -48,6 +49,13 @@ def test_a_block_has_one_half_t_scale_and_no_favoured_direction(free, size):
         direction = np.array([np.cos(angle), np.sin(angle)])
         share = direction @ block @ direction / total
         assert stats.kstest(share, stats.beta(a, a).cdf).pvalue > 1e-4
+
+
+def test_the_warm_up_leaves_no_chain_with_short_trajectories():
+    vowels = cl.datasets.simulated_pin_pen(speakers=30, tokens=60, seed=1).tokens
+    pin = vowels.query("vowel == 'ɪ' and context == 'nasal'")
+    fit = cl.fit_mmo("F1 ~ 1 + (1|speaker)", pin, draws=1000, seed=16)
+    assert fit.diagnostics()["ess_bulk"].min() > 1500
 
 
 def test_metropolis_accepts_at_the_stated_rate_and_never_a_nan():

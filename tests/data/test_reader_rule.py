@@ -157,6 +157,13 @@ def test_names_must_fit_the_file(read):
         read("a,1\nb,2\n", names=["s", "x", "y"])
 
 
+def test_a_header_is_no_title_for_having_a_comma_or_one_name(read):
+    with pytest.warns(cl.DataWarning, match="fewer cells"):
+        table = read('s,"sex, as told",note\na,f\nb,m\n')
+    assert table["s"].tolist() == ["a", "b"]
+    assert_holds(read("VOT,\n10,\n20,\n"), {"VOT": [10, 20]})
+
+
 def test_repeated_names_are_told_apart(read):
     with pytest.warns(cl.DataWarning, match="recurs"):
         assert_holds(read("F1,F1,F1_2\n1,2,3\n"), {"F1": [1], "F1_2": [2], "F1_2_3": [3]})

@@ -90,12 +90,17 @@ def names_steps(top: list[str], below: list[list[str]]) -> bool:
 def top_row(rows: list[Row], sep: str, numeric: list[int], has_header: bool) -> Row:
     """The first row that is no title. A title is one cell of words, or else a sentence."""
     width = mode(len(cells) for _, _, cells in reversed(rows))
-    spaced = sep + " "  # as in prose, unless the last row is written so too
+    if all(sum(map(bool, cells)) == 1 for _, _, cells in rows):
+        return rows[0]
+
+    def is_spaced(text: str) -> bool:  # as prose is, after every comma
+        return text.count(sep) == text.count(sep + " ")
+
     for (line, text, cells), (next_line, _, next_cells) in pairwise(rows):
         set_apart = next_line > line + 1 or text.startswith("#")
         one_cell = sum(map(bool, cells)) == 1 and any(map(is_word, cells)) and cells[:-1] != [""]
-        heading = one_cell and width > 1 and (has_header or set_apart or len(cells) == 1)
-        prose = numeric if sep == " " else spaced in text and spaced not in rows[-1][1]
+        heading = one_cell and (has_header or set_apart or len(cells) == 1)
+        prose = numeric if sep == " " else is_spaced(text) and not is_spaced(rows[-1][1])
         above_names = set_apart and all(map(is_word, next_cells))
         could_be_names = width - len(cells) in (0, 1) and not above_names
         could_be_data = is_data(cells, numeric) and not set_apart

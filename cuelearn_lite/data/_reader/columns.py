@@ -153,7 +153,7 @@ def read_columns(
         if name not in text and COUNTS.fullmatch(joined) and joined.count(",") == len(table) - 1:
             table[name] = np.fromstring(joined, int, sep=",")  # row numbers, which are all distinct
             continue
-        codes, spellings = pd.factorize(table[name].array)
+        codes, spellings = table[name].factorize()
         cells = [normalize("NFC", cell.strip()) for cell in spellings.tolist()]
         cells = ["" if cell in missing else cell for cell in cells]
         if name in text:

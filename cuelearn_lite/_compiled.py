@@ -26,6 +26,16 @@ def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
         return numba.njit(function, **OPTIONS | options)
 
 
+def compiled_in_order(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `compiled`, with the arithmetic done exactly as written.
+
+    A function that others call is optimised again inside each of them, and a process that compiled
+    it runs another copy than one that loaded it from disk. If their sums could differ in order, a
+    seed would give other draws on the first run after an install.
+    """
+    return compiled(function, fastmath=False)
+
+
 def compiled_loop(function: Callable[..., Any]) -> Callable[..., Any]:
     """As `compiled`, for a short loop that runs millions of times.
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compiled import compiled
+from ..._compiled import compiled_in_order
 
 MAX_COORDINATE = 15.0  # beyond it, a correlation is ±1 to within rounding error
 
@@ -35,7 +35,7 @@ class CovariancePrior(NamedTuple):
     unit: float  # the SD around which sinh turns from linear to logarithmic
 
 
-@compiled
+@compiled_in_order
 def variance_shares(theta: np.ndarray, prior: CovariancePrior) -> np.ndarray:
     """Each effect's share of its block's variance: (effect,)."""
     k = len(theta)
@@ -48,7 +48,7 @@ def variance_shares(theta: np.ndarray, prior: CovariancePrior) -> np.ndarray:
     return share
 
 
-@compiled
+@compiled_in_order
 def cholesky_factor(theta: np.ndarray, prior: CovariancePrior) -> np.ndarray:
     """L. Row i has SD i as its length, and each entry takes a part of the length that is left."""
     k = len(theta)
@@ -65,7 +65,7 @@ def cholesky_factor(theta: np.ndarray, prior: CovariancePrior) -> np.ndarray:
     return L
 
 
-@compiled
+@compiled_in_order
 def triangular_inverse(L: np.ndarray) -> np.ndarray:
     """L⁻¹, by forward substitution."""
     k = len(L)
@@ -78,7 +78,7 @@ def triangular_inverse(L: np.ndarray) -> np.ndarray:
     return inverse
 
 
-@compiled
+@compiled_in_order
 def cross_product(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """XᵀY, for square matrices."""
     k = len(X)
@@ -90,7 +90,7 @@ def cross_product(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return product
 
 
-@compiled
+@compiled_in_order
 def fill_factors(W: np.ndarray, A: np.ndarray, precision: np.ndarray) -> None:
     """Set each Wⱼ. Gaussian elimination turns Q = Aⱼ + Ω⁻¹ into a triangle, and I into Wⱼ."""
     k, _, levels = A.shape
@@ -116,7 +116,7 @@ def fill_factors(W: np.ndarray, A: np.ndarray, precision: np.ndarray) -> None:
                     W[below, j, level] -= Q[i, below, level] * W[i, j, level]
 
 
-@compiled
+@compiled_in_order
 def whitened_means(W: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Each Wⱼbⱼ: (effect, level). The posterior mean of a level's effects is Wⱼᵀ times this."""
     k, levels = b.shape
@@ -128,28 +128,28 @@ def whitened_means(W: np.ndarray, b: np.ndarray) -> np.ndarray:
     return Wb
 
 
-@compiled
+@compiled_in_order
 def second_moment(W: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The posterior expectation of uuᵀ, summed over the levels: (effect, effect)."""
     k, levels = b.shape
     Wb = whitened_means(W, b)
     mean, moment = np.zeros((k, levels)), np.zeros((k, k))
+    by_level = np.zeros(levels)
     for i in range(k):
         for m in range(i, k):
             for level in range(levels):
                 mean[i, level] += W[m, i, level] * Wb[m, level]
         for j in range(i + 1):
-            total = 0.0
             for level in range(levels):
-                total += mean[i, level] * mean[j, level]
+                by_level[level] = mean[i, level] * mean[j, level]
             for m in range(i, k):
                 for level in range(levels):
-                    total += W[m, i, level] * W[m, j, level]
-            moment[i, j] = moment[j, i] = total
+                    by_level[level] += W[m, i, level] * W[m, j, level]
+            moment[i, j] = moment[j, i] = by_level.sum()
     return moment
 
 
-@compiled
+@compiled_in_order
 def log_density(theta: np.ndarray, W: np.ndarray, b: np.ndarray, prior: CovariancePrior) -> float:
     """The log posterior of θ, up to a constant. W must be that of this θ."""
     k, levels = b.shape
@@ -170,7 +170,7 @@ def log_density(theta: np.ndarray, W: np.ndarray, b: np.ndarray, prior: Covarian
     return total
 
 
-@compiled
+@compiled_in_order
 def gradient(
     theta: np.ndarray, W: np.ndarray, A: np.ndarray, b: np.ndarray, prior: CovariancePrior
 ) -> np.ndarray:
@@ -217,7 +217,7 @@ def gradient(
     return slope
 
 
-@compiled
+@compiled_in_order
 def leapfrog(
     theta: np.ndarray,
     momentum: np.ndarray,
@@ -263,7 +263,7 @@ def leapfrog(
     return log_ratio, first_slope, old_W, new_W
 
 
-@compiled
+@compiled_in_order
 def covariances(theta: np.ndarray, prior: CovariancePrior) -> np.ndarray:
     """Ω for each of many θ: both are (many, effect, effect)."""
     count, k, _ = theta.shape

@@ -12,14 +12,14 @@ import math
 
 import numpy as np
 
-from ..._compiled import compiled
+from ..._compiled import compiled_in_order
 from .hamiltonian import triangular_inverse
 
 LIMIT = 1 - 1e-6  # keeps R invertible in a cell whose tokens lie exactly on a line
 WIDTH = 6.0  # of the first interval for a step in log sigma; any width gives the right posterior
 
 
-@compiled
+@compiled_in_order
 def fill_whitener(W: np.ndarray, partial: np.ndarray) -> None:
     """Set the lower triangle W so that R⁻¹ = WᵀW. It is the inverse of R's Cholesky factor."""
     for i in range(len(W)):
@@ -33,7 +33,7 @@ def fill_whitener(W: np.ndarray, partial: np.ndarray) -> None:
                 W[i, m] = (W[i, m] - partial[i, j] * W[j, m]) / left
 
 
-@compiled
+@compiled_in_order
 def log_density(
     partial: np.ndarray, i: int, j: int, power: float, S: np.ndarray, W: np.ndarray
 ) -> float:
@@ -47,7 +47,7 @@ def log_density(
     return power * math.log(1 - partial[i, j] ** 2) - trace / 2
 
 
-@compiled
+@compiled_in_order
 def slice_step(
     partial: np.ndarray, S: np.ndarray, n: int, lkj: float, W: np.ndarray, rng: np.random.Generator
 ) -> None:
@@ -66,7 +66,7 @@ def slice_step(
                 low, high = (partial[i, j], high) if partial[i, j] < start else (low, partial[i, j])
 
 
-@compiled
+@compiled_in_order
 def draw_tilts(
     partials: np.ndarray,
     scatter: np.ndarray,
@@ -94,7 +94,7 @@ def draw_tilts(
     return R, inverse
 
 
-@compiled
+@compiled_in_order
 def shift_density(t: np.ndarray, M: np.ndarray, slope: np.ndarray, curvature: float) -> float:
     """The log posterior of adding t (feature,) to some cells' log sigma, up to a constant."""
     total = 0.0
@@ -105,7 +105,7 @@ def shift_density(t: np.ndarray, M: np.ndarray, slope: np.ndarray, curvature: fl
     return total
 
 
-@compiled
+@compiled_in_order
 def draw_shift(
     M: np.ndarray, slope: np.ndarray, curvature: float, rng: np.random.Generator
 ) -> np.ndarray:
@@ -127,7 +127,7 @@ def draw_shift(
     return t
 
 
-@compiled
+@compiled_in_order
 def draw_spreads(
     beta: np.ndarray,
     directions: np.ndarray,
